@@ -1,0 +1,70 @@
+"""A quantity through time, with its seasonal normal and its projection past the newest known period."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating]
+Ints = NDArray[np.integer]
+Bools = NDArray[np.bool_]
+
+MOST_PERSISTENCE = 0.98
+
+
+def mean_of_known(values: Floats, axis: int | None = 0) -> Floats:
+    """`nanmean` that gives NaN, with no warning, where nothing is known."""
+    count = np.isfinite(values).sum(axis=axis)
+    return np.where(count > 0, np.nansum(values, axis=axis) / np.maximum(count, 1), np.nan).astype(values.dtype)
+
+
+@dataclass(frozen=True)
+class Series:
+    """Values as [period, ...], NaN where missing. Periods count from the first one of `History.first_year`."""
+
+    values: Floats
+    periods_per_year: int
+    hidden: int = 0  # periods before an issue that were not published by then
+    is_normal: bool = False  # a climatology: `values` holds one year, which stands for every year
+
+    def before(self, period: int) -> "Series":
+        return self if self.is_normal else replace(self, values=self.values[: max(period, 0)])
+
+    @cached_property
+    def end(self) -> int:
+        """The period after the newest one with any value."""
+        known = np.flatnonzero(np.isfinite(self.values).any(axis=tuple(range(1, self.values.ndim))))
+        return int(known[-1]) + 1 if len(known) else 0
+
+    @cached_property
+    def normal(self) -> Floats:
+        """[period of the year, ...]. A season never seen takes the all-year mean; NaN where nothing was ever seen."""
+        year = self.periods_per_year
+        seasons = np.stack([mean_of_known(self.values[season::year]) for season in range(year)])
+        return np.where(np.isnan(seasons), mean_of_known(seasons), seasons)
+
+    @cached_property
+    def persistence(self) -> float:
+        """The share of an anomaly that is left one period later."""
+        recent = np.arange(max(self.end - 10 * self.periods_per_year, 0), self.end)
+        anomalies = self.anomalies(recent)
+        variance = float(np.square(anomalies[:-1], dtype=np.float64).sum())
+        carried = float((anomalies[1:] * anomalies[:-1]).sum(dtype=np.float64))
+        return float(np.clip(carried / variance, 0, MOST_PERSISTENCE)) if variance else 0.0
+
+    def anomalies(self, periods: Ints) -> Floats:
+        """Departures from the normal: 0 in gaps, and the newest one fading in periods not yet known."""
+        if self.is_normal or not self.end:
+            return np.zeros((len(periods), *self.values.shape[1:]), self.values.dtype)
+        known = np.clip(periods, 0, self.end - 1)
+        anomalies = np.nan_to_num(self.values[known] - self.normal[known % self.periods_per_year])
+        anomalies[periods < 0] = 0
+        if (periods > known).any():
+            fading = self.persistence ** np.maximum(periods - known, 0)
+            anomalies *= fading.reshape(-1, *[1] * (anomalies.ndim - 1)).astype(anomalies.dtype)
+        return anomalies
+
+    def at(self, periods: Ints) -> Floats:
+        """The best estimate for any period, past or future. NaN only where nothing was ever seen, as on land."""
+        return self.normal[periods % self.periods_per_year] + self.anomalies(periods)

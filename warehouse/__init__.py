@@ -1,0 +1,1 @@
+"""Configuration, sources, the DuckDB store, feature tables and outputs."""

@@ -1,0 +1,1 @@
+"""Readers of catch, ocean and index files."""

@@ -1,0 +1,1 @@
+"""The DuckDB files: schema, locking and publishing."""
