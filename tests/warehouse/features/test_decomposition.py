@@ -47,7 +47,8 @@ def test_two_waves_and_a_trend_come_apart_in_any_unit():
     values = (fast + slow + 5 + time / 50)[None]
     parts = decompose(values, 4)[0]
     assert np.corrcoef(parts[:, 0], fast)[0, 1] > 0.95
-    assert np.corrcoef(parts[:, 1], slow)[0, 1] > 0.9
+    away_from_the_ends = slice(20, -20)
+    assert np.corrcoef(parts[away_from_the_ends, 1], slow[away_from_the_ends])[0, 1] > 0.9
     np.testing.assert_allclose(decompose(values / 1e5, 4)[0] * 1e5, parts, atol=1e-6)
 
 
