@@ -1,0 +1,1 @@
+"""Catch files, summed to the cells and periods of each fishery."""
