@@ -26,5 +26,7 @@ class Section(BaseModel):
 class Source(Section):
     delay_months: int = Field(0, ge=0, le=60, description="Months by which the source is usually published late.")
     max_age_months: int | None = Field(
-        None, ge=0, description="`run` fails when the newest data is older. Default: 36 for catch, else the delay + 6."
+        None,
+        ge=0,
+        description="`run` fails when the newest data is older. Default: the delay + 12, and at least 36 for catch.",
     )

@@ -1,0 +1,48 @@
+"""Puts the comments of dictionary.toml on a snapshot, and writes the data dictionary from a snapshot's comments."""
+
+import tomllib
+from itertools import groupby
+from pathlib import Path
+
+from warehouse.store.database import Database, literal, quoted
+
+RELATIONS = """
+    SELECT schema_name, table_name, 'TABLE', comment FROM duckdb_tables() WHERE database_name = current_database()
+    UNION ALL
+    SELECT schema_name, view_name, 'VIEW', comment FROM duckdb_views()
+    WHERE database_name = current_database() AND NOT internal
+"""
+COLUMNS = """
+    SELECT schema_name, table_name, column_name, data_type, comment FROM duckdb_columns()
+    WHERE database_name = current_database() AND NOT internal
+    ORDER BY schema_name DESC, table_name, column_index
+"""
+
+
+def comment_on_everything(db: Database) -> None:
+    dictionary = tomllib.loads(Path(__file__).with_name("dictionary.toml").read_text(encoding="utf-8"))
+
+    def entry(schema: str, table: str) -> dict[str, str]:
+        return dictionary["tables"].get(table, dictionary["feature_tables"] if schema == "features" else {})
+
+    statements = []
+    for schema, table, kind, _ in db.execute(RELATIONS).fetchall():
+        about = entry(schema, table).get("about", "").format(model=table)
+        statements.append(f"COMMENT ON {kind} {schema}.{quoted(table)} IS {literal(about)}")
+    for schema, table, column, _, comment in db.execute(COLUMNS).fetchall():
+        own = entry(schema, table)
+        about = own.get(column) or dictionary["columns"].get(column) or own.get("other_columns", "")
+        if about != comment:
+            statements.append(f"COMMENT ON COLUMN {schema}.{quoted(table)}.{quoted(column)} IS {literal(about)}")
+    db.execute(";".join(statements))
+
+
+def as_markdown(db: Database) -> str:
+    about = {(schema, table): comment for schema, table, _, comment in db.execute(RELATIONS).fetchall()}
+    lines = []
+    for (schema, table), columns in groupby(db.execute(COLUMNS).fetchall(), key=lambda row: row[:2]):
+        name = f"{schema}.{table}".removeprefix("main.")
+        lines += [f"## {name}", "", about[schema, table], "", "| Column | Type | Meaning |", "|---|---|---|"]
+        lines += [f"| `{column}` | {kind} | {comment} |" for _, _, column, kind, comment in columns]
+        lines.append("")
+    return "\n".join(lines)

@@ -1,0 +1,80 @@
+"""Builds the snapshot that readers open, and puts it in place with one rename."""
+
+import os
+import shutil
+from contextlib import closing
+from pathlib import Path
+
+from warehouse.home import Home
+from warehouse.store.database import Database, literal, quoted, replace, scalar, transaction
+from warehouse.store.dictionary import comment_on_everything
+from warehouse.store.opening import schema_version
+from warehouse.store.stamps import file_stamp
+
+DERIVED = Path(__file__).with_name("published")
+# These only grow, so a new snapshot starts from the last one and takes just the sets that differ.
+ARCHIVES = ("forecasts", "forecast_history", "backtests")
+OLDEST_READER = "v1.0.0"
+
+
+def publish(db: Database, home: Home) -> None:
+    draft = home.scratch / home.published.name
+    stale_log = home.published.with_name(home.published.name + ".wal")
+    draft.unlink(missing_ok=True)
+    if home.published.exists() and _stamp(db, home) == scalar(db, "FROM private.last_snapshot"):
+        shutil.copyfile(home.published, draft)
+
+    with closing(db.cursor()) as snapshot:
+        warehouse = quoted(scalar(snapshot, "SELECT current_database()"))
+        snapshot.execute(f"ATTACH {literal(draft)} AS snapshot (STORAGE_VERSION {literal(OLDEST_READER)})")
+        try:
+            snapshot.execute("USE snapshot")
+            with transaction(snapshot):
+                _fill(snapshot, warehouse)
+            snapshot.execute("CHECKPOINT snapshot")
+        finally:
+            snapshot.execute(f"USE {warehouse}; DETACH snapshot")
+
+    with draft.open("rb+") as file:
+        os.fsync(file.fileno())
+    draft.chmod(0o444)
+    stale_log.unlink(missing_ok=True)  # a reader that wrote to the old snapshot; DuckDB would replay it on the new
+    draft.replace(home.published)
+    replace(db, "private.last_snapshot", [{"file_stamp": _stamp(db, home)}])
+
+
+def _stamp(db: Database, home: Home) -> str:
+    return f"{schema_version(db)}:{file_stamp(home.published)}"
+
+
+def _fill(snapshot: Database, warehouse: str) -> None:
+    snapshot.execute("CREATE SCHEMA IF NOT EXISTS features")
+    tables = snapshot.execute(
+        "SELECT schema_name, table_name FROM duckdb_tables() "
+        "WHERE database_name NOT IN ('snapshot', 'temp') AND schema_name IN ('main', 'features')"
+    ).fetchall()
+    for schema, name in tables:
+        table = f"{schema}.{quoted(name)}"
+        if name in ARCHIVES:
+            _take_changed_sets(snapshot, f"{warehouse}.{table}", table)
+        else:
+            snapshot.execute(f"CREATE OR REPLACE TABLE {table} AS FROM {warehouse}.{table}")
+    for script in sorted(DERIVED.glob("*.sql")):
+        snapshot.execute(script.read_text(encoding="utf-8"))
+    comment_on_everything(snapshot)
+
+
+def _take_changed_sets(snapshot: Database, original: str, copy: str) -> None:
+    """A set's rows are never edited, only removed, so equal counts mean equal rows."""
+    snapshot.execute(f"CREATE TABLE IF NOT EXISTS {copy} AS FROM {original} LIMIT 0")
+    held, wanted = (
+        set(snapshot.execute(f"SELECT set_id, count(*) FROM {table} GROUP BY set_id").fetchall())
+        for table in (copy, original)
+    )
+    for statement, sets in (
+        (f"DELETE FROM {copy}", held - wanted),
+        (f"INSERT INTO {copy} FROM {original}", wanted - held),
+    ):
+        if ids := [set_id for set_id, _ in sets]:
+            # The bound lets DuckDB skip the older row groups unread.
+            snapshot.execute(f"{statement} WHERE set_id >= ? AND set_id IN (SELECT unnest(?))", [min(ids), ids])
