@@ -1,20 +1,58 @@
-from pydantic import Field
+from typing import Annotated, Literal, Self
 
-from warehouse.config.section import Location, Source
+from pydantic import Field, model_validator
+
+from warehouse.config.section import Location, Source, is_url
+from warehouse.services.registry import SERVICES
+
+Depth = Annotated[float, Field(ge=0, le=11_000)]
 
 
 class OceanSource(Source):
     """`[ocean.NAME]`"""
 
-    path: Location | None = Field(None, description="A NetCDF file or glob.")
+    path: Location | None = Field(None, description="A NetCDF file, glob or URL. Give this or `service`.")
+    service: str | None = Field(None, description=f"Where to download from: {', '.join(f'`{s}`' for s in SERVICES)}.")
+    dataset: str | None = Field(
+        None, description="The service's name for the data. At PSL, a path in which `{year}` stands for each year."
+    )
+    url: str | None = Field(None, description="The server's address, where it is not the service's usual one.")
     variable: str = Field(description="The variable's name in the files.")
-    depths_m: tuple[float, ...] = Field((), description="Depths to read; each becomes a variable like `NAME_100m`.")
-    units: str | None = Field(None, description="The variable's units, where the file states none.")
+    depths_m: tuple[Depth, ...] = Field(
+        (), description="Depths to read, interpolated between levels; each becomes a variable like `NAME_100m`."
+    )
+    units: str | None = Field(None, description="The variable's units, where the file states none or wrong ones.")
+    step: Literal["day", "8day", "month"] | None = Field(
+        None, description="How long a time step is, where the files do not show it."
+    )
     climatology: bool = Field(False, description="Whether the file is a monthly or annual normal.")
 
     def variables(self, name: str) -> list[str]:
         """What the source's quantities are called in the warehouse."""
         return [f"{name}_{depth:g}m" for depth in self.depths_m] or [name]
+
+    @model_validator(mode="after")
+    def _has_one_origin(self) -> Self:
+        if (self.path is None) == (self.service is None):
+            raise ValueError("give either path or service")
+        if self.service is None:
+            if self.dataset or self.url:
+                raise ValueError("dataset and url go with service, not with path")
+        elif self.service not in SERVICES:
+            raise ValueError(f"service is one of {', '.join(SERVICES)}, not {self.service!r}")
+        elif not self.dataset:
+            raise ValueError(f"service = {self.service!r} needs dataset")
+        elif self.climatology:
+            raise ValueError("a climatology is read from path, which may be a URL")
+        elif self.url and not is_url(self.url):
+            raise ValueError("url starts with https:// or http://")
+        return self
+
+    @model_validator(mode="after")
+    def _depths_differ(self) -> Self:
+        if len(set(self.variables(""))) < len(self.depths_m):
+            raise ValueError("depths_m names a depth twice")
+        return self
 
 
 class IndexSource(Source):

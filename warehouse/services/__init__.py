@@ -1,0 +1,1 @@
+"""Downloads from the public data services."""

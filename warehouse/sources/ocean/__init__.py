@@ -1,0 +1,1 @@
+"""Gridded NetCDF files, reduced to cells and periods."""
