@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -82,24 +83,29 @@ class History:
 
     def known_at(self, issue: int) -> "History":
         """What had ended and been published when period `issue` began."""
-        return self._cut(lambda source: issue - source.hidden)
+        return self._with_each(lambda source: source.before(issue - source.hidden))
+
+    def as_old_as_at(self, issue: int) -> "History":
+        """With each source hiding as many periods before any issue as it really lacks before this one."""
+        return self._with_each(lambda source: replace(source, hidden=issue - source.end))
 
     def for_training(self) -> "History":
         """Without the periods after the newest catch, so that new ocean data alone changes nothing that is fitted."""
         end = max(catch.end for catch in (self.catch, *self.support.values()))
-        return self._cut(lambda source: min(end, source.end))
+        trimmed = self._with_each(lambda source: replace(source.before(min(end, source.end)), hidden=0))
+        return replace(trimmed, windows=None)
 
-    def _cut(self, end_of: Callable[[Catch | Series], int]) -> "History":
-        def cut(sources: Mapping) -> dict:
-            return {name: source.before(end_of(source)) for name, source in sources.items()}
+    def _with_each(self, change: Callable[[Any], Any]) -> "History":
+        def changed(sources: Mapping) -> dict:
+            return {name: change(source) for name, source in sources.items()}
 
-        catch = self.catch.before(end_of(self.catch))
+        catch = change(self.catch)
         return replace(
             self,
             catch=catch,
-            support=cut(self.support),
-            ocean=cut(self.ocean),
-            indices=cut(self.indices),
-            pixels=self.pixels and replace(self.pixels, variables=cut(self.pixels.variables)),
+            support=changed(self.support),
+            ocean=changed(self.ocean),
+            indices=changed(self.indices),
+            pixels=self.pixels and replace(self.pixels, variables=changed(self.pixels.variables)),
             windows=self.windows and self.windows.where(self.windows.origin < len(catch.cpue)),
         )

@@ -40,6 +40,9 @@ class Calendar:
         """The month in which each period of a common year starts. Leap years use the same, so seasons do not move."""
         return [self.start(2001 * self.per_year + place).month for place in range(self.per_year)]
 
+    def month_of(self, numbers: pl.Expr) -> pl.Expr:
+        return (numbers % self.per_year).replace_strict(dict(enumerate(self.months())), return_dtype=pl.Int32)
+
     def periods_in(self, months: int) -> int:
         """The fewest periods that cover so many months."""
         return math.ceil(months * self.per_year / 12)

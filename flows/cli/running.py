@@ -1,0 +1,77 @@
+"""The commands that run a flow."""
+
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from warehouse.home import Home
+
+Fisheries = Annotated[list[str] | None, typer.Option("--fishery", help="Only this fishery; may be repeated.")]
+Models = Annotated[list[str] | None, typer.Option("--model", help="Only this model; may be repeated.")]
+FLOWS = {
+    "run": "flows.monthly:monthly_flow",
+    "ingest": "flows.ingest:ingest_flow",
+    "backtest": "flows.backtest:backtest_flow",
+    "reproduce": "flows.reproduce:reproduce_flow",
+}
+
+
+def run(
+    context: typer.Context,
+    issue: Annotated[str | None, typer.Option(help="A month or a date. Default: the current period.")] = None,
+    fisheries: Fisheries = None,
+    models: Models = None,
+) -> None:
+    """Ingest, validate, train, forecast and publish."""
+    start_flow("run", context.obj.config, context.obj.home, issue=issue, fisheries=fisheries, models=models)
+
+
+def ingest(context: typer.Context, fisheries: Fisheries = None) -> None:
+    """Ingest, validate and publish, with no training."""
+    start_flow("ingest", context.obj.config, context.obj.home, fisheries=fisheries)
+
+
+def backtest(
+    context: typer.Context,
+    first: Annotated[str, typer.Option("--from", help="The first target month or date.")],
+    last: Annotated[str, typer.Option("--to", help="The last target month or date.")],
+    fisheries: Fisheries = None,
+    catch_delay: Annotated[int | None, typer.Option(min=0, help="Months of catch to hide before each issue.")] = None,
+    models: Models = None,
+) -> None:
+    """Forecast past periods as if live, and score the forecasts."""
+    parameters = {"first": first, "last": last, "fisheries": fisheries, "catch_delay": catch_delay, "models": models}
+    start_flow("backtest", context.obj.config, context.obj.home, **parameters)
+
+
+def reproduce(
+    context: typer.Context,
+    study: Annotated[Literal["cnn_cross", "dual_modal", "alexnet", "emd_bilstm"], typer.Argument()],
+    fishery: Annotated[str, typer.Option(help="The fishery that gives the sample.")],
+    recipe: Annotated[Literal["quick", "paper"], typer.Option(help="How the networks are trained.")] = "quick",
+) -> None:
+    """Run a paper's own experiment."""
+    start_flow("reproduce", context.obj.config, context.obj.home, study=study, fishery=fishery, recipe=recipe)
+
+
+def start_flow(command: str, config: Path, home: Home, **parameters: Any) -> None:
+    from flows.periods import days_of
+    from flows.server import prefect_server
+    from warehouse.config.project import load_project
+    from warehouse.store.lock import holding
+
+    # Typing mistakes are refused before a server is started for them.
+    load_project(config).select(parameters.get("fisheries") or ())
+    for name, option in (("issue", "--issue"), ("first", "--from"), ("last", "--to")):
+        if parameters.get(name) is not None:
+            days_of(parameters[name], option)
+
+    with holding(home, command, lambda message: print(message, file=sys.stderr)), prefect_server(home) as wait:
+        module, _, flow = FLOWS[command].partition(":")
+        chosen = getattr(import_module(module), flow)
+        wait()
+        chosen(config=str(config.resolve()), home=str(home.folder), **parameters)
+    print(f"Published {home.published}")

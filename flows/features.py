@@ -1,0 +1,82 @@
+"""Builds the table that a model declares, from what was known when it is fitted."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from flows.histories import Plan
+from flows.run import step
+from models.history import History, Windows
+from models.interface import Features, Patch, Samples, Sequence, Tabular
+from warehouse.features import tables
+from warehouse.features.sequences import decomposed, thinned
+from warehouse.store.database import replace as replace_rows
+from warehouse.store.database import transaction
+
+COLUMNS = ("period_start", "lat", "lon", "month", "effort", "cpue", "is_central")
+
+
+@dataclass(frozen=True)
+class FeatureTable:
+    rows: pl.DataFrame
+    samples: Samples  # the same rows, as the model takes them
+    history: History  # with the pixels or windows that the model needs
+    screen: pl.DataFrame | None = None
+
+
+def build(plan: Plan, features: Features, history: History, fit_issue: int, issues: Iterable[int]) -> FeatureTable:
+    """`issues` are those that will be forecast. All periods count as in `history`."""
+    known = history.known_at(fit_issue)
+    rows = tables.tabular_rows(plan.fishery, plan.first_period, known.catch.effort, known.catch.cpue)
+    variables = {} if features == Tabular(ocean=False) else known.ocean
+
+    def ocean_of(rows: pl.DataFrame, names: Iterable[str]) -> dict[str, pl.Series]:
+        return {name: tables.ocean_column(rows, variables[name].values, variables[name].is_normal) for name in names}
+
+    names, screen, windows, extra = list(variables), None, None, {}
+    if isinstance(features, Patch):
+        history = plan.with_pixels(history, features)
+        assert history.pixels
+        cells = rows["cell"].to_numpy()
+        extra = {
+            "field": pl.lit(plan.layer(features).name),
+            "patch_row": pl.lit(history.pixels.rows[cells]),
+            "patch_column": pl.lit(history.pixels.columns[cells]),
+        }
+    elif isinstance(features, Sequence):
+        screen = tables.screen(rows, ocean_of(rows, names))
+        names = screen.filter("is_kept")["variable"].to_list()
+        rows = thinned(rows, features.most_samples, history.periods_per_year)
+        windows = _windows(plan, features, history, rows["step"].to_numpy(), rows["cell"].to_numpy())
+        extra = {"modes": pl.lit(pl.Series(windows.modes)), "is_filled": pl.lit(pl.Series(windows.is_filled))}
+        origins = np.unique([history.known_at(issue).catch.end - 1 for issue in issues]).astype(int)
+        sea = np.flatnonzero(history.is_sea)
+        newest = _windows(plan, features, history, np.repeat(origins, len(sea)), np.tile(sea, len(origins)))
+        history = replace(history, windows=newest)
+
+    ocean = ocean_of(rows, names)
+    samples = Samples(
+        *(rows[column].to_numpy() for column in ("step", "cell", "effort", "cpue", "is_central")),
+        ocean={name: column.to_numpy() for name, column in ocean.items()},
+        windows=windows,
+    )
+    return FeatureTable(rows.select(COLUMNS).with_columns(**ocean, **extra), samples, history, screen)
+
+
+@step("features", "features.{model} for {plan.name}")
+def materialize(plan: Plan, model: str, table: FeatureTable) -> None:
+    from validation.outputs import check_features
+
+    run = plan.run
+    run.judge(plan.name, check_features(model, table.rows, plan.calendar.start(plan.last_issue)))
+    with transaction(run.db):
+        tables.store_table(run.db, model, plan.name, table.rows)
+        if table.screen is not None:
+            replace_rows(run.db, "features.factor_screen", table.screen, fishery=plan.name)
+
+
+def _windows(plan: Plan, features: Sequence, history: History, origins: np.ndarray, cells: np.ndarray) -> Windows:
+    modes, is_filled = decomposed(plan.run.db, history.catch.cpue, origins, cells, features.window, features.modes)
+    return Windows(origins, cells, modes[:, -features.steps :], is_filled[:, -features.steps :])

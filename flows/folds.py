@@ -1,0 +1,166 @@
+"""Runs folds: every model's features, training and forecasts, then the blend. Live runs and backtests both do this."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from flows.features import build, materialize
+from flows.histories import Plan
+from flows.outcome import cause_of
+from flows.run import step
+from flows.training import Attempt, Executor, executor, record_model
+from models.blend import blend, fit_blend
+from models.folds import Fold, Rehearsal, figures_of, issues_and_targets, part_of, stacked
+from models.history import History
+from models.interface import CannotTrain, Forecast, Training
+from models.registry import ENSEMBLE, MODELS
+from models.work import Work
+from warehouse.errors import Refusal
+from warehouse.ingest.files import held_files
+from warehouse.store.database import replace
+from warehouse.store.forecasts import ForecastSet, forecast_rows
+from warehouse.store.runs import VERSION
+from warehouse.store.stamps import digest
+
+
+@dataclass(frozen=True)
+class Checked:
+    """A model's forecasts for a fold, as rows that passed their checks."""
+
+    model: str
+    model_id: str
+    rows: pl.DataFrame
+
+
+def sets_of(plan: Plan, fold: Fold, models: Sequence[str], kind: str) -> dict[str, ForecastSet]:
+    """What each model would write, with a hash of all that its rows depend on."""
+    run, compute = plan.run, plan.run.project.compute
+    settings = {name: source.model_dump(exclude={"path"}) for name, source in plan.sources.items()}
+    files = held_files(run.db, plan.name).drop("path").rows()
+    periods = [(plan.first_period + part).tolist() for part in issues_and_targets(fold)]
+    shared = (VERSION, plan.fishery, settings, files, plan.hidden, periods, kind, compute.seed, compute.require_gpu)
+    versions = {model: MODELS[model].version for model in models if model != ENSEMBLE}
+    issued, delay = plan.calendar.start(periods[0][0]), plan.delays[plan.own_catch]
+    return {
+        model: ForecastSet(plan.name, model, issued, kind, delay, run.id, digest(shared, versions.get(model, versions)))
+        for model in models
+    }
+
+
+def run_folds(
+    plan: Plan, folds: Sequence[Fold], models: Sequence[str], *, keep_features: bool
+) -> Iterator[list[Checked]]:
+    compute = plan.run.project.compute
+    plan.run.progress.expect(len(folds) * (2 * len(models) - 1 if ENSEMBLE in models else len(models)))
+    with executor(compute) as start:
+        started = (_StartedFold(plan, fold, models, start, keep_features) for fold in folds)
+        # A cluster takes all the folds at once; one machine prepares each when its turn comes.
+        for fold in list(started) if compute.dask_scheduler else started:
+            yield fold.finish()
+
+
+class _StartedFold:
+    def __init__(self, plan: Plan, fold: Fold, models: Sequence[str], start: Executor, keep_features: bool) -> None:
+        self.plan, self.fold, self.start, self.issue = plan, fold, start, next(iter(fold))
+        self.has_ensemble = ENSEMBLE in models
+        members = [model for model in models if model != ENSEMBLE]
+        self.attempts = {
+            model: self._attempt(model, plan.history, self.issue, fold, "forecast", keep_features) for model in members
+        }
+        self.rehearsal = rehearsal = Rehearsal.before(self.issue, plan.fishery.leads, plan.history.known_at(self.issue))
+        self.rehearsed = {
+            model: self._attempt(model, rehearsal.history, rehearsal.fit_issue, rehearsal.fold, "record")
+            for model in (members if self.has_ensemble and rehearsal.fold else ())
+        }
+
+    def finish(self) -> list[Checked]:
+        checked, forecasts, left_out = [], {}, {}
+        for model, attempt in self.attempts.items():
+            outcome = attempt.finish()
+            try:
+                if outcome.forecast is None:
+                    raise CannotTrain(outcome.failure)
+                checked.append(_check(self, model, outcome.model_id, outcome.forecast))
+                forecasts[model] = outcome.forecast
+            except (CannotTrain, Refusal) as error:
+                left_out[model] = cause_of(error)
+                issue = self.plan.calendar.name(self.plan.first_period + self.issue)
+                self.plan.run.left_out.append(f"{self.plan.name}: {model} was left out of {issue}: {error}")
+        if self.has_ensemble:
+            record = {model: attempt.finish().forecast for model, attempt in self.rehearsed.items()}
+            usable = {model: past for model, past in record.items() if past and model in forecasts and _is_finite(past)}
+            model_id, blended = _blend(self, forecasts, usable, left_out, [each.model_id for each in checked])
+            checked.append(_check(self, ENSEMBLE, model_id, blended))
+        if not checked:
+            raise Refusal("no model gave a forecast")
+        return checked
+
+    def _attempt(
+        self, model: str, history: History, fit_issue: int, fold: Fold, purpose: str, keep_features: bool = False
+    ) -> Attempt:
+        plan, compute = self.plan, self.plan.run.project.compute
+        plan.run.progress.show(f"{plan.name}: features for {model}")
+        table = build(plan, MODELS[model].features, history, fit_issue, fold)
+        if keep_features:
+            materialize(plan, model, table)
+        training = Training(compute.seed, compute.require_gpu and MODELS[model].is_network)
+        return Attempt(plan, Work(model, table.samples, table.history, fit_issue, fold, training), purpose, self.start)
+
+
+def _is_finite(forecast: Forecast) -> bool:
+    return all(np.isfinite(values).all() for values in figures_of(forecast).values())
+
+
+@step("blend", "ensemble for {started.plan.name}")
+def _blend(
+    started: _StartedFold,
+    forecasts: dict[str, Forecast],
+    record: dict[str, Forecast],
+    left_out: dict[str, str],
+    member_ids: list[str],
+) -> tuple[str, Forecast]:
+    plan, fold = started.plan, started.fold
+    past = started.rehearsal.record(record)
+    trained = fit_blend(past, list(forecasts))
+    issues, _ = issues_and_targets(fold)
+    blended = stacked(
+        blend(
+            trained,
+            {model: part_of(forecast, issues == issue) for model, forecast in forecasts.items()},
+            plan.history.known_at(issue),
+            targets,
+        )
+        for issue, targets in fold.items()
+    )
+
+    model_id, issued = digest(member_ids, trained.settings, left_out)[:16], plan.first_period + started.issue
+    row = {"fishery": plan.name, "model": ENSEMBLE, "issued": plan.calendar.start(issued), "purpose": "forecast"}
+    row |= {"data_fingerprint": digest(member_ids), "samples": len(past.cell), "run_id": plan.run.id}
+    record_model(plan, model_id, row | {"seed": plan.run.project.compute.seed}, trained)
+    weights = [
+        {"fishery": plan.name, "member": member, "left_out": left_out.get(member)}
+        | {name: trained.settings.get(f"{name}.{member}", 0.0) for name in ("cpue_weight", "p_central_weight")}
+        for member in started.attempts
+    ]
+    replace(plan.run.db, "ensemble_weights", weights, model_id=model_id)
+    plan.run.progress.advance(f"ensemble for {plan.name}, issue {plan.calendar.name(issued)}: blended")
+    return model_id, blended
+
+
+@step("check forecasts", "check {model} for {started.plan.name}")
+def _check(started: _StartedFold, model: str, model_id: str, forecast: Forecast) -> Checked:
+    from validation.outputs import check_forecasts
+
+    plan, history = started.plan, started.plan.history
+    issues, targets = issues_and_targets(started.fold)
+    known = {issue: history.known_at(issue).catch.cpue for issue in started.fold}
+    # Coasts on the land mask are coarse, so a cell that was fished is sea whatever the mask says.
+    cells = {issue: history.is_sea | np.isfinite(cpue).any(axis=0) for issue, cpue in known.items()}
+    served = np.stack([cells[issue] for issue in issues])
+    first = plan.first_period
+    rows = forecast_rows(plan.fishery, first + issues, first + targets, served, figures_of(forecast))
+    record_cpue = float(np.nanmax(known[issues[-1]]))
+    plan.run.judge(plan.name, check_forecasts(model, rows, int(served.sum()), record_cpue))
+    return Checked(model, model_id, rows)

@@ -1,0 +1,66 @@
+"""The monthly flow: ingest, validate, features, train, forecast, check, publish."""
+
+from collections.abc import Sequence
+from datetime import date
+
+from prefect import flow
+
+from flows.folds import run_folds, sets_of
+from flows.histories import Plan
+from flows.ingest import ingest_fishery
+from flows.lineup import lineup
+from flows.periods import days_of
+from flows.run import Run, running
+from models.folds import fold_of
+from warehouse.ingest.files import held_files
+from warehouse.store.database import insert, transaction
+from warehouse.store.forecasts import earlier_run, serve, serve_again
+from warehouse.store.runs import repeat_checks
+
+
+@flow(name="monthly run", flow_run_name="run")
+def monthly_flow(
+    config: str,
+    home: str,
+    issue: str | None = None,
+    fisheries: list[str] | None = None,
+    models: list[str] | None = None,
+) -> None:
+    """Forecast every lead from one issue, by default the current period."""
+    with running("run", config, home) as run:
+        day = days_of(issue, "--issue")[0] if issue else run.today
+        for name in run.project.select(fisheries or ()):
+            with run.apart(name):
+                forecast_fishery(run, name, day, lineup(run.project, name, models or ()))
+
+
+def forecast_fishery(run: Run, name: str, day: date, models: Sequence[str]) -> None:
+    ingest_fishery(run, name, models)
+    calendar = run.project.fishery[name].calendar
+    issue, current = calendar.number(day), calendar.number(run.today)
+    plan = Plan(run, name, issue, is_current=issue >= current)
+    fold = fold_of([issue - plan.first_period], plan.fishery.leads, plan.history)
+    if not fold:
+        run.progress.say(f"{name}: no lead from {calendar.name(issue)} is in season, so there is nothing to forecast")
+        return
+    plan.require_catch(issue)
+
+    sets = sets_of(plan, fold, models, "live" if issue == current else "replay")
+    earlier = [earlier_run(run.db, each) for each in sets.values()]
+    is_repeat = None not in earlier and len(set(earlier)) == 1
+    if not is_repeat:
+        plan.check_freshness(must_be_fresh=True)
+        (checked,) = run_folds(plan, [fold], models, keep_features=True)
+    with transaction(run.db):
+        if is_repeat:
+            repeat_checks(run.db, run.id, name, str(earlier[0]))
+            for each in sets.values():
+                serve_again(run.db, each)
+        else:
+            for result in checked:
+                serve(run.db, sets[result.model], result.model_id, result.rows)
+        insert(run.db, "input_ages", plan.ages(issue), run_id=run.id, fishery=name)
+        insert(run.db, "run_inputs", held_files(run.db, name), run_id=run.id, fishery=name)
+    served = ", ".join(sets if is_repeat else [result.model for result in checked])
+    news = "nothing is new, so the same forecasts stand" if is_repeat else "forecast"
+    run.progress.say(f"{name}, issue {calendar.name(issue)}: {news} by {served}")

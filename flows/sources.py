@@ -1,0 +1,40 @@
+"""Finds a source's files on disk, downloading them first where the source is remote."""
+
+from collections.abc import Sequence
+from datetime import date
+from pathlib import Path
+
+from flows.run import Run
+from models.interface import Patch
+from warehouse.config.section import is_url
+from warehouse.ingest.files import matching
+from warehouse.ingest.layers import layers_of
+from warehouse.store.stamps import digest
+
+FIRST_YEAR_DOWNLOADED = 2000  # for a fishery with no start_year
+
+
+def files_of(run: Run, name: str, source: str, patches: Sequence[Patch]) -> Sequence[Path]:
+    settings = run.project.sources_of(name)[source]
+    if settings.path and not is_url(settings.path):
+        return matching(source, settings.path)
+
+    from warehouse.services.fetch import Needs, fetch
+
+    fishery, (kind, _, key) = run.project.fishery[name], source.partition(".")
+    # The source's own pixel size is not known yet, so patches are planned for the finest and the coarsest.
+    layers = [
+        layer
+        for degrees in (0, 360)
+        for layer in (layers_of(run.project, name, key, patches, degrees) if kind == "ocean" else [])
+    ]
+    grids = tuple(dict.fromkeys(layer.grid for layer in layers)) or (fishery.grid,)
+    needs = Needs(grids, min(grid.degrees for grid in grids), date(fishery.start_year or FIRST_YEAR_DOWNLOADED, 1, 1))
+    # A service cuts its data to one fishery's boxes; a plain file serves them all. Names may not suit a folder.
+    owner = (source,) if settings.path else (source, name)
+    folder = run.home.downloads / f"{kind}-{digest(*owner)[:12]}"
+    run.progress.show(f"{name}: downloading {source}")
+    fetched = fetch(key, settings, needs, folder, run.today)
+    if fetched.problem:
+        run.progress.warn(f"{name}: {fetched.problem}")
+    return fetched.files

@@ -1,0 +1,76 @@
+"""What `fishcast status` prints."""
+
+from pathlib import Path
+
+import duckdb
+
+from flows.cli.reading import print_table
+from warehouse.errors import Refusal
+from warehouse.home import Home
+from warehouse.store.reading import published
+
+NEWEST = "(SELECT DISTINCT fishery, issued, run_id, model_id FROM latest_forecasts)"
+SECTIONS = {
+    "Last runs": """
+        SELECT strftime(started_at, '%Y-%m-%d %H:%M') AS started_utc, command, status,
+               date_diff('second', started_at, finished_at) AS seconds, coalesce(message, '') AS message
+        FROM runs ORDER BY started_at DESC LIMIT 5""",
+    "Fisheries": f"""
+        SELECT fishery, unit, issued AS newest_issue, newest_catch, observations
+        FROM fisheries LEFT JOIN {NEWEST} USING (fishery)
+        LEFT JOIN (SELECT fishery, max(period_start) AS newest_catch, count(*) AS observations
+                   FROM observations GROUP BY ALL) USING (fishery)
+        ORDER BY fishery""",
+    "Inputs of the newest issue": f"""
+        SELECT fishery, source, newest_period, age_months, CASE WHEN is_late THEN 'late' ELSE '' END AS note
+        FROM input_ages JOIN {NEWEST} USING (fishery, issued, run_id) ORDER BY ALL""",
+    "Members of the newest ensemble": f"""
+        SELECT fishery, member, round(cpue_weight, 2) AS cpue_weight, round(p_central_weight, 2) AS p_central_weight,
+               coalesce(left_out, '') AS left_out
+        FROM ensemble_weights JOIN {NEWEST} USING (fishery, model_id) ORDER BY fishery, 3 DESC, 4 DESC, member""",
+    "Checks that failed in the last run": """
+        SELECT fishery, severity, message FROM checks
+        WHERE NOT success AND run_id = (SELECT arg_max(run_id, started_at) FROM runs)""",
+}
+
+
+def print_status(home: Home) -> None:
+    with published(home) as db:
+        is_simulated = db.execute("FROM runs WHERE is_simulated").fetchone()
+        print(f"{home.published}{' (simulated data)' if is_simulated else ''}")
+        for title, query in SECTIONS.items():
+            if db.execute(query).fetchone():
+                print(f"\n{title}")
+                print_table(db.execute(query))
+
+
+def print_quarantine(home: Home) -> None:
+    """The one reader of the private warehouse: these rows are never published."""
+    if not home.warehouse.exists():
+        raise Refusal(f"there is no warehouse at {home.warehouse}; use `fishcast ingest`, or --home")
+    try:
+        with duckdb.connect(home.warehouse, read_only=True) as db:
+            print_table(
+                db.execute("SELECT DISTINCT source, file, line, reason, content FROM private.quarantine ORDER BY ALL")
+            )
+    except duckdb.IOException as error:
+        raise Refusal(f"the quarantine cannot be read while a run holds the warehouse: {error}") from None
+
+
+def print_sources(config: Path) -> None:
+    from warehouse.config.project import load_project
+    from warehouse.ingest.files import matching
+    from warehouse.services.fetch import is_remote, probe
+
+    project, failed = load_project(config), []
+    sources = {name: source for fishery in project.fishery for name, source in project.sources_of(fishery).items()}
+    for name, source in sources.items():
+        try:
+            key = name.partition(".")[2]
+            found = probe(key, source) if is_remote(source) else f"{len(matching(name, str(source.path)))} files"
+            print(f"ok      {name}: {found}", flush=True)
+        except Refusal as refusal:
+            failed.append(name)
+            print(f"FAILED  {name}: {str(refusal).removeprefix(f'{name}: ')}", flush=True)
+    if failed:
+        raise Refusal(f"cannot read {', '.join(failed)}")

@@ -1,0 +1,63 @@
+"""One model's share of a fold, complete in itself so that it can run on another machine."""
+
+import hashlib
+import time
+from dataclasses import dataclass, fields, is_dataclass
+from typing import Any
+
+import numpy as np
+
+from models.folds import Fold, stacked
+from models.history import History
+from models.interface import Forecast, Samples, Trained, Training
+from models.registry import MODELS
+
+
+@dataclass(frozen=True)
+class Work:
+    model: str
+    samples: Samples
+    history: History
+    fit_issue: int
+    fold: Fold
+    training: Training
+    trained: Trained | None = None  # an earlier fit on the same data
+
+    def training_history(self) -> History:
+        return self.history.known_at(self.fit_issue).for_training()
+
+    def fingerprint(self) -> str:
+        """Equal whenever `fit` would be given equal data."""
+        digest = hashlib.sha256()
+        _feed(digest, (self.samples, self.training_history()))
+        return digest.hexdigest()[:32]
+
+
+@dataclass(frozen=True)
+class Done:
+    trained: Trained
+    training_seconds: float
+    forecast: Forecast  # stacked over the fold's issues
+
+
+def carry_out(work: Work) -> Done:
+    model, began = MODELS[work.model], time.perf_counter()
+    trained = work.trained or model.fit(work.samples, work.training_history(), work.training)
+    seconds = time.perf_counter() - began
+    forecasts = (model.predict(trained, work.history.known_at(issue), targets) for issue, targets in work.fold.items())
+    return Done(trained, seconds, stacked(forecasts))
+
+
+def _feed(digest: Any, value: Any) -> None:
+    if isinstance(value, np.ndarray):
+        digest.update(f"{value.dtype}{value.shape}".encode())
+        digest.update(np.ascontiguousarray(value).data)
+    elif is_dataclass(value):
+        _feed(digest, {each.name: getattr(value, each.name) for each in fields(value)})
+    elif isinstance(value, dict):
+        _feed(digest, tuple(value.items()))
+    elif isinstance(value, tuple):
+        for item in value:
+            _feed(digest, item)
+    else:
+        digest.update(f"{value!r};".encode())

@@ -1,0 +1,1 @@
+"""Brings what changed in the sources into the warehouse, inside the caller's transaction."""

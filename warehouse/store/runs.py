@@ -1,0 +1,34 @@
+"""The record of each run: its outcome, its checks and the inputs behind its forecasts."""
+
+from datetime import UTC, datetime
+from importlib.metadata import version
+
+from warehouse.store.database import Database, insert
+
+VERSION = version("fishcast")
+
+
+def now() -> datetime:
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
+def start_run(db: Database, run_id: str, command: str, is_simulated: bool) -> None:
+    # We hold the lock, so a run that never finished was killed.
+    db.execute("UPDATE runs SET status = 'interrupted' WHERE status = 'running'")
+    run = {"run_id": run_id, "command": command, "started_at": now(), "version": VERSION, "is_simulated": is_simulated}
+    insert(db, "runs", [run], status="running")
+
+
+def finish_run(db: Database, run_id: str, status: str, message: str | None) -> None:
+    db.execute(
+        "UPDATE runs SET status = ?, message = ?, finished_at = ? WHERE run_id = ?", [status, message, now(), run_id]
+    )
+
+
+def repeat_checks(db: Database, run_id: str, fishery: str, earlier_run_id: str) -> None:
+    """For a run that serves an earlier run's forecasts again: the same rows have the same verdicts."""
+    db.execute(
+        "INSERT INTO checks SELECT * REPLACE (? AS run_id) FROM checks WHERE run_id = ? AND fishery = ? "
+        "AND regexp_matches(subject, '^(freshness|features|forecasts)')",
+        [run_id, earlier_run_id, fishery],
+    )
