@@ -1,8 +1,10 @@
 """One variable of one NetCDF file, read a window at a time."""
 
+import gc
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 
@@ -12,7 +14,8 @@ import xarray as xr
 from warehouse.config.ocean import OceanSource
 from warehouse.errors import Refusal
 from warehouse.sources.ocean.axes import Pixels, find_axes, levels_around, levels_m, positions
-from warehouse.sources.ocean.steps import Timeline, read_stamps, read_timeline
+from warehouse.sources.ocean.steps import Timeline
+from warehouse.sources.ocean.times import months_of_normal, read_stamps, timeline_of_attributes, timeline_of_axis
 from warehouse.sources.ocean.units import Decoder, decoder
 
 SURFACE_QUANTITIES = ("sst", "ssh", "chl")
@@ -44,10 +47,10 @@ def _check_length(path: Path) -> None:
     from scipy.io import netcdf_file
 
     with warnings.catch_warnings(action="ignore"):
-        try:
-            netcdf_file(path, mmap=True).close()
-        except (ValueError, IndexError, TypeError, KeyError):
-            raise OSError("it is cut short") from None
+        with suppress(ValueError, IndexError, TypeError, KeyError):
+            return netcdf_file(path, mmap=True).close()
+        gc.collect()  # the half-opened file warns when it is collected
+    raise OSError("it is cut short")
 
 
 @lru_cache(maxsize=64)
@@ -76,14 +79,20 @@ class OceanFile:
             if not self.pixels.spacing[0]:
                 raise Refusal("it holds a single point, not a grid")
             self.levels = levels_m(axes["depth"]) if "depth" in axes else np.zeros(1)
-            self.months = _months_of_normal(axes.get("time")) if source.climatology else []
-            self.timeline = (
-                Timeline([], []) if source.climatology else read_timeline(dataset, names.get("time"), source.step)
-            )
-            if not all(1800 <= stamp.year <= 2200 for stamp in self.timeline.stamps):
-                raise Refusal("its times are not between 1800 and 2200; if it is a normal, set climatology = true")
+            self.months = months_of_normal(axes.get("time")) if source.climatology else []
+            self._stamps, self.timeline = [], Timeline([], [])
+            if "time" in axes and not source.climatology:
+                self._stamps = read_stamps(axes["time"].values, axes["time"].attrs)
+                self.timeline = timeline_of_axis(dataset, names["time"], self._stamps, source.step)
+            elif not source.climatology:
+                self.timeline = timeline_of_attributes(dataset.attrs, source.step)
         self.close = dataset.close
         self._decoders: dict[str, Decoder] = {}
+
+    @property
+    def stamps(self) -> list[datetime]:
+        """The time axis as a service lists it."""
+        return [datetime.fromisoformat(stamp.isoformat(timespec="seconds")) for stamp in self._stamps]
 
     def read(
         self, name: str, depth: float | None, steps: Sequence[int], rows: slice, columns: slice
@@ -120,20 +129,3 @@ class OceanFile:
         order = [window.dims.index(self.dims[axis]) for axis in ("time", "lat", "lon") if axis in self.dims]
         stored = window.values.transpose(order)
         return stored if stored.ndim == 3 else stored[np.newaxis]
-
-
-def _months_of_normal(time: xr.Variable | None) -> list[int]:
-    """Each step's month, from 0 for January."""
-    if time is None:
-        return [0]
-    if time.size not in (1, 12):
-        raise Refusal(f"climatology = true needs 12 months or one annual mean, but it has {time.size} steps")
-    values = np.atleast_1d(time.values)
-    if " since " not in str(time.attrs.get("units")):
-        numbered = values.dtype.kind in "iuf" and set(values.tolist()) <= set(range(1, 13))
-        return [int(value) - 1 for value in values] if numbered else list(range(time.size))
-    # Normals are often dated in the year 0, which only the idealised calendars have.
-    in_year_zero = " since 0000" in time.attrs["units"]
-    stamps = read_stamps(values, time.attrs | ({"calendar": "noleap"} if in_year_zero else {}))
-    months = [stamp.month - 1 for stamp in stamps]
-    return months if len(set(months)) == time.size else list(range(time.size))

@@ -17,8 +17,8 @@ from warehouse.sources.ocean.axes import Pixels
 from warehouse.sources.ocean.canvas import Canvas, canvases
 from warehouse.sources.ocean.file import OceanFile
 from warehouse.sources.ocean.periods import Feed
-from warehouse.sources.ocean.series import Series, days_covered
-from warehouse.sources.ocean.steps import MONTH
+from warehouse.sources.ocean.series import Series
+from warehouse.sources.ocean.steps import MONTH, days_covered
 
 VALUES_AT_ONCE = 4_000_000
 
@@ -52,9 +52,10 @@ class Reduced:
 
 
 def describe(path: Path, source: OceanSource) -> Description:
-    """A lone step of unstated length is described as its month; `reduce` learns better from its neighbours."""
+    """A lone step of unstated length is given all the days it might cover; `reduce` learns from its neighbours."""
     file = OceanFile(path, source)
-    first, last = (None, None) if source.climatology else days_covered(file.timeline.steps(MONTH))
+    steps = file.timeline.steps(MONTH) + ([] if file.timeline.days else file.timeline.steps(8))
+    first, last = days_covered(steps) if steps else (None, None)
     return Description(first, last, round(max(file.pixels.spacing), 4))
 
 

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,11 @@ from warehouse.sources.ocean.axes import Pixels
 from warehouse.sources.ocean.canvas import Canvas, fit_together
 from warehouse.sources.ocean.file import OceanFile
 from warehouse.sources.ocean.periods import Feed, complete_periods
-from warehouse.sources.ocean.steps import LONGEST_MONTH, MONTH, Step, usual_days
+from warehouse.sources.ocean.steps import LONGEST_MONTH, MONTH, Step, days_covered, usual_days
+
+
+class NoCompletePeriod(Refusal):
+    """The files are sound, but fill no period."""
 
 
 class Series:
@@ -22,12 +25,16 @@ class Series:
         self.name, self.source = name, source
         self.files = [OceanFile(path, source) for path in sorted(paths)]
         self.holders: dict[Step, dict[OceanFile, int]] = defaultdict(dict)
-        spacing = None
-        if any(file.timeline.days is None for file in self.files):
-            spacing = usual_days([stamp for file in self.files for stamp in file.timeline.stamps])
+        spacing = usual_days([stamp for file in self.files for stamp in file.timeline.stamps])
+        if source.step == "month" and spacing and spacing < 13:
+            raise Refusal(f'{self._label}: step = "month", but the steps are {spacing:g} days apart; remove step')
         for file in self.files:
             for index, step in enumerate(self._steps(file, spacing)):
                 self.holders[step][file] = index
+
+    @property
+    def _label(self) -> str:
+        return f"{self.files[0].path}" + (f" and {len(self.files) - 1} more" if len(self.files) > 1 else "")
 
     def _steps(self, file: OceanFile, spacing: float | None) -> list[Step]:
         if self.source.climatology:
@@ -47,18 +54,19 @@ class Series:
 
     def periods(self, calendar: Calendar) -> dict[int, Feed]:
         steps = sorted(self.holders)
-        label = f"{self.files[0].path}" + (f" and {len(self.files) - 1} more" if len(self.files) > 1 else "")
         if self.source.climatology:
             if len(steps) not in (1, 12):
-                raise Refusal(f"{label}: a climatology needs 12 months or one annual mean, not {len(steps)} months")
+                raise Refusal(
+                    f"{self._label}: a climatology needs 12 months or one annual mean, not {len(steps)} months"
+                )
             return {place: {steps[(month - 1) % len(steps)]: 1.0} for place, month in enumerate(calendar.months())}
         if periods := complete_periods(steps, calendar):
             return periods
         first, last = days_covered(steps)
         period = "month" if calendar.period == "month" else "8-day period"
-        raise Refusal(
-            f"{label}: no {period} is fully covered by its {steps[0].days:g}-day steps ({len(steps)} from {first} to "
-            f"{last}); add the missing days, or use a product of whole periods"
+        raise NoCompletePeriod(
+            f"{self._label}: no {period} is fully covered by its {steps[0].days:g}-day steps "
+            f"({len(steps)} from {first} to {last}); add the missing days, or use a product of whole periods"
         )
 
     def layouts(self, feed: Feed) -> tuple[Pixels, ...]:
@@ -94,8 +102,3 @@ class Series:
     def close(self) -> None:
         for file in self.files:
             file.close()
-
-
-def days_covered(steps: Sequence[Step]) -> tuple[date, date]:
-    first, end = min(step.start for step in steps), max(step.end for step in steps)
-    return date.fromordinal(int(first)), date.fromordinal(int(np.ceil(end)) - 1)

@@ -1,27 +1,18 @@
-"""The days that each of a file's time steps covers.
+"""The days that time steps cover. Moments are day numbers as in `date.toordinal`, with fractions."""
 
-Moments are day numbers as in `date.toordinal`, with fractions. Files rarely say outright how long their steps are, so
-that comes from the first of: the `step` key, time bounds, the spacing of the stamps, attributes, neighbouring files.
-"""
-
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
-from typing import Any, NamedTuple
+from datetime import date, timedelta
+from typing import NamedTuple
 
 import cftime
 import numpy as np
-import xarray as xr
 
 from warehouse.calendar import Calendar
-from warehouse.errors import Refusal
 
 MONTH = 30.0
 LONGEST_MONTH = 32.5
-STEP_DAYS = {"day": 1.0, "8day": 8.0, "month": MONTH}
-UNIT_DAYS = {"y": 365.0, "m": MONTH, "w": 7.0, "d": 1.0}
-COVERAGE_ATTRIBUTES = (("time_coverage_start", "time_coverage_end"), ("period_start_day", "period_end_day"))
+MONTHS, EIGHT_DAYS = Calendar("month"), Calendar("8day")
 
 
 class Step(NamedTuple):
@@ -35,33 +26,44 @@ class Step(NamedTuple):
 class Timeline:
     stamps: Sequence[cftime.datetime]
     days: Sequence[float] | None  # each step's length; None when only neighbouring files can tell
-    centred: bool = False
+    centred: bool = False  # otherwise a stamp is taken for its step's start, which can never show a step too early
     bounded: bool = False  # stamps and lengths come from stated bounds, so they are not guesses
 
     def steps(self, days_otherwise: float) -> list[Step]:
         lengths = [days_otherwise] * len(self.stamps) if self.days is None else self.days
-        return [self._step(stamp, days) for stamp, days in zip(self.stamps, lengths, strict=True)]
+        if all(map(self._is_modis_period, self.stamps, lengths)):
+            return [_period_around(day_number(stamp), EIGHT_DAYS, 8.0) for stamp in self.stamps]
+        return list(map(self._step, self.stamps, lengths))
+
+    def _is_modis_period(self, stamp: cftime.datetime, days: float) -> bool:
+        if not 4.5 < days < 8.5:
+            return False
+        moment = day_number(stamp)
+        period = _period_around(moment, EIGHT_DAYS, 8.0)
+        if self.bounded:
+            return _misses_by(period, moment, days) < 0.5
+        into, is_years_last = moment - period.start, period.end - period.start < 8
+        return days > 7.5 and (is_years_last or 3 <= into < 5 or (into < 1 and not self.centred))
 
     def _step(self, stamp: cftime.datetime, days: float) -> Step:
         moment = day_number(stamp)
-        if 27 <= days <= LONGEST_MONTH:
-            month = _period_around(moment, Calendar("month"), MONTH)
-            if not self.bounded or abs(moment - (month.start + month.end) / 2) <= 2:
-                return month
-        elif 4.5 <= days <= 8.5:
-            period = _period_around(moment, Calendar("8day"), 8.0)
-            # Providers stamp MODIS composites at their start or middle; the year's last is cut short.
-            is_last = period.end - period.start < 8
-            if days > 7.5 and (moment - period.start < 1 or 3 <= moment - period.start < 5):
-                return period
-            if is_last and (days > 7.5 or (self.bounded and abs(moment - days / 2 - period.start) < 0.5)):
-                return period
+        month = _period_around(moment, MONTHS, MONTH)
+        # Bounds often end on a month's last day, not after it, and an idealised month may be two days off.
+        slack = 1.2 if stamp.calendar != "360_day" else 3
+        if 27 <= days <= LONGEST_MONTH and (not self.bounded or _misses_by(month, moment, days) < slack):
+            return month
         days = round(days) if days > 0.9 else days
         start = stamp - timedelta(days / 2 - 0.5) if self.centred and days > 1 else stamp
-        midnight = start.replace(hour=0, minute=0, second=0, microsecond=0)
-        length = timedelta(days)
+        midnight, length = start.replace(hour=0, minute=0, second=0, microsecond=0), timedelta(days)
         start = midnight + (start - midnight) // length * length
-        return Step(day_number(start), day_number(start + length), day_number(start + 2 * length), days)
+        first, end, next_end = (day_number(start + count * length) for count in range(3))
+        if self.bounded and days > 8:  # a mean of part of a month: the rest of that month is still to come
+            next_end = min(next_end, _period_around(end, MONTHS, MONTH).end)
+        return Step(first, end, next_end, days)
+
+
+def _misses_by(period: Step, middle: float, days: float) -> float:
+    return max(abs(middle - days / 2 - period.start), abs(middle + days / 2 - period.end))
 
 
 def _period_around(moment: float, calendar: Calendar, days: float) -> Step:
@@ -84,97 +86,14 @@ def usual_days(stamps: Sequence[cftime.datetime]) -> float | None:
     gaps = np.diff(np.unique([day_number(stamp) for stamp in stamps]))
     if not gaps.size:
         return None
-    if gaps.min() > 13 and len({(stamp.year, stamp.month) for stamp in stamps}) > gaps.size and gaps.min() < 47:
+    # Stamps of a monthly series wander between the first, middle and last day; no two share a month.
+    if 13 < gaps.min() < 47 and len({(stamp.year, stamp.month) for stamp in stamps}) > gaps.size:
         return MONTH
+    # Not the least gap, which for 8-day steps is the one at New Year.
     gap = float(np.quantile(gaps, 0.25, method="lower" if gaps.min() < 2 else "higher"))
     return round(gap) if gap > 0.9 else 1 / round(1 / gap)
 
 
-def read_stamps(values: np.ndarray, attributes: Mapping[str, Any]) -> list[cftime.datetime]:
-    units, calendar = str(attributes.get("units", "")), str(attributes.get("calendar", "standard")).lower()
-    if " since " not in units:
-        raise Refusal(
-            "its time axis has no units like 'days since 1970-01-01'; if it is a normal, set climatology = true"
-        )
-    try:
-        numbers = np.ravel(values).astype(float)
-        if not np.all(np.abs(numbers) < 1e19):
-            raise ValueError("a stamp is missing")
-        if units.lower().startswith("month"):  # calendar months, whatever the calendar
-            units, calendar = f"days since {units.split(' since ')[1]}", "360_day"
-            numbers = numbers * 30
-        elif units.lower().startswith("nanosecond"):
-            units, numbers = f"micro{units[4:]}", numbers / 1000
-        return list(cftime.num2date(numbers, units, calendar))
-    except (ValueError, OverflowError) as error:
-        raise Refusal(f"its times, in {units!r} on the {calendar} calendar, cannot be read: {error}") from None
-
-
-def read_timeline(dataset: xr.Dataset, time: str | None, step: str | None) -> Timeline:
-    coverage = _coverage(dataset.attrs)
-    if time is None:
-        if coverage is None:
-            raise Refusal(
-                "it has no time axis and no time_coverage_start and _end; if it is a normal, set climatology = true"
-            )
-        middle, days = _middle(*coverage)
-        return Timeline(
-            [middle], [days or STEP_DAYS.get(step or "") or _stated_days({}, dataset.attrs) or 1], True, days > 0
-        )
-    attributes = dataset.variables[time].attrs
-    stamps = read_stamps(dataset.variables[time].values, attributes)
-    bounds = dataset.variables.get(attributes.get("bounds", f"{time}_bnds"))
-    if bounds is not None and bounds.size == 2 * len(stamps):
-        edges = read_stamps(bounds.values, attributes | bounds.attrs)
-        middles, lengths = zip(*map(_middle, edges[::2], edges[1::2]), strict=True)
-        if min(lengths) > 0:
-            return Timeline(middles, lengths, centred=True, bounded=True)
-    centred = "cent" in str(attributes.get("long_name")).lower()
-    length = STEP_DAYS[step] if step else usual_days(stamps)
-    # Attributes that do not describe these stamps were left behind by whoever cut or averaged the file.
-    moment = day_number(stamps[0])
-    fresh = coverage is None or day_number(coverage[0]) - 1 <= moment <= day_number(coverage[1]) + 1
-    stated = _stated_days(attributes, dataset.attrs if fresh else {})
-    if length is None and stated is None and coverage and fresh and _middle(*coverage)[1] > 0.5:
-        middle, days = _middle(*coverage)
-        return Timeline([middle], [days], centred=True, bounded=True)
-    composite = _composite_days(dataset.attrs)
-    if length is None or (not step and len(stamps) == 2 and stated and length > 1.5 * stated and length != MONTH):
-        length = stated
-    elif not step and composite and (length < composite or length > LONGEST_MONTH):
-        length = composite  # a running composite is stamped more often than its length
-    return Timeline(stamps, [length] * len(stamps) if length else None, centred)
-
-
-def _middle(start: cftime.datetime, end: cftime.datetime) -> tuple[cftime.datetime, float]:
-    return start + (end - start) / 2, abs(end - start) / timedelta(1)
-
-
-def _coverage(attributes: Mapping[str, Any]) -> tuple[cftime.datetime, cftime.datetime] | None:
-    for keys in COVERAGE_ATTRIBUTES:
-        try:
-            texts = [str(attributes[key]).removesuffix("UTC").strip() for key in keys]
-            start, end = (datetime.fromisoformat(text) for text in texts)
-        except (KeyError, ValueError):
-            continue
-        if len(texts[1]) <= len("2000-01-31"):  # a bare date includes its day
-            end += timedelta(1)
-        return cftime.datetime(*start.timetuple()[:6]), cftime.datetime(*end.timetuple()[:6])
-    return None
-
-
-def _stated_days(of_time: Mapping[str, Any], of_file: Mapping[str, Any]) -> float | None:
-    if span := re.match(r"(\d{4})-(\d\d)-(\d\d)", str(of_time.get("avg_period", of_time.get("delta_t")))):
-        return float(np.dot([int(part) for part in span.groups()], [365, MONTH, 1])) or None
-    for key in ("time_coverage_resolution", "time_coverage_duration"):
-        if span := re.fullmatch(r"p(\d+)([ymwd])", str(of_file.get(key)).lower()):
-            return int(span[1]) * UNIT_DAYS[span[2]]
-    if span := re.fullmatch(r"(\d*)-?(year|month|day)", str(of_file.get("temporal_range")).lower()):
-        return int(span[1] or 1) * UNIT_DAYS[span[2][0]]
-    return _composite_days(of_file)
-
-
-def _composite_days(attributes: Mapping[str, Any]) -> float | None:
-    """CoastWatch gives the length of a composite in its title alone."""
-    span = re.search(r"(?:(\d+)[ -]day|monthly) composite", str(attributes.get("title")).lower())
-    return None if span is None else float(span[1] or MONTH)
+def days_covered(steps: Sequence[Step]) -> tuple[date, date]:
+    first, end = min(step.start for step in steps), max(step.end for step in steps)
+    return date.fromordinal(int(first)), date.fromordinal(int(np.ceil(end)) - 1)

@@ -1,0 +1,1 @@
+"""Starting configurations over the public services."""

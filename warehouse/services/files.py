@@ -1,0 +1,108 @@
+"""A single file behind a URL, or behind a download page as `PAGE#FILENAME`."""
+
+import filecmp
+import re
+import zipfile
+from collections.abc import Callable
+from email.message import Message
+from html.parser import HTMLParser
+from pathlib import Path, PurePosixPath
+from urllib.parse import unquote, urldefrag, urljoin, urlsplit
+
+import httpx
+
+from warehouse.config.section import is_url
+from warehouse.errors import Refusal
+from warehouse.services.client import Client, NotFound, refuse_web_page, shown
+from warehouse.services.shelf import Shelf
+
+MOST_LINKS_TRIED = 40
+VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
+
+
+def update(location: str, shelf: Shelf, client: Client, check: Callable[[Path], object]) -> None:
+    """The file that is there stays until a whole one that passes `check` has arrived."""
+    url = locate(location, client, shelf.notes.get("url"))
+    is_held = shelf.files and url == shelf.notes.get("url")
+    conditions = {header: shelf.notes[key] for key, header in VALIDATORS.items() if is_held and shelf.notes.get(key)}
+    wanted = _safe(urldefrag(location).fragment or urlsplit(url).path)
+    new = shelf.unfinished(wanted)
+
+    def check_whole(path: Path) -> None:
+        refuse_web_page(path)
+        _refuse_cut_archive(path)
+        check(path)
+
+    response = client.save(url, new, check_whole, conditions)
+    if response.status_code == 304:
+        return
+    kept = shelf.folder / (wanted if "." in wanted else _name_given(response))
+    if kept.exists() and filecmp.cmp(kept, new, shallow=False):
+        new.unlink()
+    else:
+        new.replace(kept)
+    for superseded in set(shelf.files) - {kept}:
+        superseded.unlink()
+    shelf.note(url=url, **{key: response.headers.get(key, "") for key in VALIDATORS})
+
+
+def locate(location: str, client: Client, last_time: str | None = None) -> str:
+    """WCPFC moves its files with each release, and links to them by numbers that say nothing of their content."""
+    page, name = urldefrag(location)
+    if "." not in name[1:]:
+        return page
+    parser = _Links()
+    parser.feed(client.text(page, is_page=True))
+    links = {url: words for href, words in parser.links.items() if is_url(url := urljoin(page, href))}
+    stem, suffix = unquote(name).lower().rsplit(".", 1)
+    mention = re.compile(rf"(?<!\w){re.escape(stem)}(\.{re.escape(suffix)}|(?![\w.]))")
+    if named := [url for url, words in links.items() if mention.search(f"{unquote(url)} {words}".lower())]:
+        return urldefrag(max(named)).url  # releases lie in folders named for their month
+    unnamed = [urldefrag(url).url for url in links if url.lower().endswith(f"#.{suffix}")]
+    for url in sorted(dict.fromkeys(unnamed), key=lambda url: url != last_time)[:MOST_LINKS_TRIED]:
+        try:
+            # Drupal, which serves the page, numbers a file that is uploaded again under the same name.
+            if re.fullmatch(rf"{re.escape(stem)}(_\d+)?\.{re.escape(suffix)}", _name_given(client.peek(url)).lower()):
+                return url
+        except NotFound:
+            continue
+    raise Refusal(f"{shown(page)}: no link there leads to {name}; find the file's address and set path to that")
+
+
+class _Links(HTMLParser):
+    """Each link's target, with its title and text."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.links: dict[str, str] = {}
+        self._inside: str | None = None
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        if tag == "a":
+            self._inside = dict(attrs).get("href")
+            self.handle_data(dict(attrs).get("title") or "")
+
+    def handle_data(self, data: str) -> None:
+        if self._inside:
+            self.links[self._inside] = f"{self.links.get(self._inside, '')} {data}"
+
+    def handle_endtag(self, tag: str) -> None:
+        if tag == "a":
+            self._inside = None
+
+
+def _name_given(response: httpx.Response) -> str:
+    message = Message()
+    message["Content-Disposition"] = response.headers.get("Content-Disposition", "")
+    return _safe(message.get_filename() or response.url.path)
+
+
+def _safe(path: str) -> str:
+    return re.sub(r"[^\w.-]", "_", PurePosixPath(unquote(path)).name).lstrip(".")[-100:] or "download"
+
+
+def _refuse_cut_archive(path: Path) -> None:
+    with path.open("rb") as file:
+        is_meant_to_be = file.read(4) == b"PK\x03\x04" or path.suffix.lower() in (".zip", ".xlsx")
+    if is_meant_to_be and not zipfile.is_zipfile(path):
+        raise Refusal("what it sent is not a whole zip file")

@@ -1,0 +1,156 @@
+"""Keeps boxes of a gridded service up to date.
+
+A file is named for its first and last stamp. The newest steps, which providers still revise, are in files marked
+`recent` and are downloaded again each time; once older, they are downloaded one last time and never again.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+
+from warehouse.config.ocean import OceanSource
+from warehouse.errors import Refusal
+from warehouse.services import plan
+from warehouse.services.client import refuse_web_page
+from warehouse.services.service import Catalogue, Piece, Service
+from warehouse.services.shelf import Shelf
+from warehouse.sources.ocean.file import OceanFile, open_netcdf
+
+REVISED_FOR = timedelta(days=70)
+MOST_BYTES_IN_ALL = 50_000_000_000
+STAMP = "%Y%m%dT%H%M%S"
+RECENT = "recent_"
+
+Progress = Callable[[int, int], None]
+
+
+@dataclass(frozen=True)
+class Order:
+    piece: Piece
+    shelf: Shelf
+    name: str
+
+
+def update(
+    service: Service,
+    shelves: Mapping[plan.Box, Shelf],
+    degrees: float,
+    first_day: date,
+    today: date,
+    progress: Progress,
+) -> None:
+    first_day = first_day.replace(day=1)
+    since = min(_unsettled_from(shelf, first_day) for shelf in shelves.values())
+    catalogue = service.catalogue(since, today)
+    stamps = _finished([stamp for stamp in catalogue.stamps if stamp.date() >= since], today)
+    if not stamps:
+        raise Refusal(f"{service.source.dataset} has nothing from {since} on; it ends on {catalogue.stamps[-1].date()}")
+    orders = _orders(service, catalogue, stamps, shelves, degrees)
+    if (total := 4 * sum(order.piece.size for order in orders)) > MOST_BYTES_IN_ALL:
+        raise Refusal(
+            f"{service.source.dataset}: {total / 1e9:,.0f} GB would be downloaded, and the limit is "
+            f"{MOST_BYTES_IN_ALL / 1e9:g} GB; choose a later start_year, a smaller box, or a monthly or coarser product"
+        )
+    # Oldest first, and all of a period's boxes or none: what an interrupted download leaves is merely old.
+    done = 0
+    for _, together in groupby(orders, lambda order: order.piece.stamps[0]):
+        arrived = []
+        for order in together:
+            check = partial(_check, order.piece, service.source)
+            service.download(order.piece, order.shelf.unfinished(order.name), check)
+            arrived.append(order)
+            progress(done := done + 1, len(orders))
+        for order in arrived:
+            _put_away(order, service.source.variable)
+    for shelf in shelves.values():
+        current = {order.name for order in orders if order.shelf is shelf}
+        for file in shelf.files:
+            if file.name.startswith(RECENT) and file.name not in current and _span(file)[1] <= stamps[-1]:
+                file.unlink()
+        shelf.note(complete_from=min(first_day.isoformat(), shelf.notes.get("complete_from", "9999")))
+
+
+def _unsettled_from(shelf: Shelf, first_day: date) -> date:
+    if shelf.notes.get("complete_from", "9999") > first_day.isoformat():
+        return first_day
+    return max([first_day, *(_span(file)[1].date() for file in shelf.files if not file.name.startswith(RECENT))])
+
+
+def _finished(stamps: Sequence[datetime], today: date) -> list[datetime]:
+    """Without forecasts, or a mean of the month so far."""
+    is_monthly = len({(stamp.year, stamp.month) for stamp in stamps}) == len(stamps)
+    return [stamp for stamp in stamps if stamp.date() < (today.replace(day=1) if is_monthly else today)]
+
+
+def _orders(
+    service: Service,
+    catalogue: Catalogue,
+    stamps: Sequence[datetime],
+    shelves: Mapping[plan.Box, Shelf],
+    degrees: float,
+) -> list[Order]:
+    stride = plan.stride_for(catalogue, degrees) if service.can_stride else 1
+    levels = plan.levels_for(catalogue, service.source.depths_m)
+    windows = [
+        (shelf, f"_{side}.nc", *window)
+        for box, shelf in shelves.items()
+        for side, window in enumerate(plan.windows(catalogue, box, stride))
+    ]
+    if not windows:
+        raise Refusal(f"{service.source.dataset} does not reach the fishery's box")
+    largest = max(len(rows) * len(columns) * len(levels) for *_, rows, columns in windows)
+    recent = {stamp for stamp in stamps if stamp > stamps[-1] - REVISED_FOR}
+    orders = []
+    for shelf, ending, rows, columns in windows:
+        held = [_span(file) for file in shelf.files if file.name.endswith(ending) and not file.name.startswith(RECENT)]
+        missing = {stamp for stamp in stamps if not any(first <= stamp <= last for first, last in held)}
+        for prefix, wanted in (("", missing - recent), (RECENT, missing & recent)):
+            for run in plan.requests(stamps, wanted, largest):
+                name = f"{prefix}{run[0]:{STAMP}}_{run[-1]:{STAMP}}{ending}"
+                orders.append(Order(Piece(catalogue, run, rows, columns, levels), shelf, name))
+    return sorted(orders, key=lambda order: order.piece.stamps[0])
+
+
+def _span(file: Path) -> tuple[datetime, datetime]:
+    first, last = file.name.removeprefix(RECENT).split("_")[:2]
+    return datetime.fromisoformat(first), datetime.fromisoformat(last)
+
+
+def _check(piece: Piece, source: OceanSource, path: Path) -> None:
+    """Servers snap to the nearest date and swap reversed ranges without a word."""
+    refuse_web_page(path)
+    file = OceanFile(path, source)
+    if file.stamps != piece.stamps:
+        asked, sent = (f"{len(each)} steps from {min(each, default=None)}" for each in (piece.stamps, file.stamps))
+        raise Refusal(f"it was asked for {asked} and sent other dates: {sent}")
+    for asked_for, got, spacing in zip(
+        (piece.lats, piece.lons), (file.pixels.lats, file.pixels.lons), file.pixels.spacing, strict=True
+    ):
+        apart = np.abs((got[:, np.newaxis] - asked_for[[0, -1]] + 180) % 360 - 180).min(axis=0)
+        if apart.max() > spacing / 4 or not 0 <= got.size - asked_for.size <= 4:
+            raise Refusal(
+                f"it was asked for {asked_for.size} pixels from {asked_for[0]:g}° to {asked_for[-1]:g}° "
+                f"and sent another extent: {got.size} from {got[0]:g}° to {got[-1]:g}°"
+            )
+
+
+def _put_away(order: Order, variable: str) -> None:
+    """Servers write the time of the request into each file, so it takes the data to tell whether anything changed."""
+    new, old = order.shelf.unfinished(order.name), order.shelf.folder / order.name
+    if old.exists() and _same_data(old, new, variable):
+        new.unlink()
+    else:
+        new.replace(old)
+
+
+def _same_data(old: Path, new: Path, variable: str) -> bool:
+    try:
+        with open_netcdf(old) as before, open_netcdf(new) as after:
+            return before.equals(after) and before.variables[variable].identical(after.variables[variable])
+    except (OSError, RuntimeError):
+        return False
