@@ -61,6 +61,5 @@ def forecast_fishery(run: Run, name: str, day: date, models: Sequence[str]) -> N
                 serve(run.db, sets[result.model], result.model_id, result.rows)
         insert(run.db, "input_ages", plan.ages(issue), run_id=run.id, fishery=name)
         insert(run.db, "run_inputs", held_files(run.db, name), run_id=run.id, fishery=name)
-    served = ", ".join(sets if is_repeat else [result.model for result in checked])
-    news = "nothing is new, so the same forecasts stand" if is_repeat else "forecast"
-    run.progress.say(f"{name}, issue {calendar.name(issue)}: {news} by {served}")
+    news = "nothing is new, so the forecasts are the same" if is_repeat else f"forecast by {len(checked)} models"
+    run.progress.say(f"{name}, issue {calendar.name(issue)}: {news}")

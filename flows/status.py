@@ -36,10 +36,10 @@ SECTIONS = {
 
 def print_status(home: Home) -> None:
     with published(home) as db:
-        is_simulated = db.execute("FROM runs WHERE is_simulated").fetchone()
+        is_simulated = db.execute("FROM runs WHERE is_simulated").fetchall()
         print(f"{home.published}{' (simulated data)' if is_simulated else ''}")
         for title, query in SECTIONS.items():
-            if db.execute(query).fetchone():
+            if db.execute(query).fetchall():
                 print(f"\n{title}")
                 print_table(db.execute(query))
 

@@ -10,7 +10,7 @@ from flows.cli.reading import print_table
 from flows.cli.running import start_flow
 from warehouse.errors import Refusal
 
-DEMO_ISSUE, DEMO_LAST_MONTH = "2024-07", date(2024, 6, 1)
+DEMO_ISSUE, DEMO_LAST_MONTH = "2024-07-03", date(2024, 6, 1)
 BEST_GROUNDS = """
     SELECT fishery, target_start, rank, lat, lon, round(cpue, 1) AS cpue, unit, round(p_central, 2) AS p_central
     FROM latest_forecasts

@@ -61,6 +61,7 @@ def print_table(result: Any) -> None:
         aligned = zip(row, widths, is_number, strict=True)
         print("  ".join(text.rjust(width) if right else text.ljust(width) for text, width, right in aligned).rstrip())
     if len(rows) > MOST_TABLE_ROWS:
+        result.abort()
         print(f"(only the first {MOST_TABLE_ROWS:,} rows; --format csv gives all)")
 
 

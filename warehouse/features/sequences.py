@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from warehouse.features.decomposition import decompose, windows
-from warehouse.store.database import Database, insert, registered
+from warehouse.store.database import Database, frame, insert, registered
 
 SAMPLE_YEARS = 15
 SCRAMBLER = 0x9E3779B97F4A7C15  # Fibonacci hashing
@@ -29,14 +29,13 @@ def decomposed(
     hashes = [hashlib.blake2b(window.tobytes(), digest_size=12, salt=bytes([modes])).hexdigest() for window in values]
     wanted = pl.DataFrame({"window_hash": hashes}, schema={"window_hash": pl.String}).with_row_index("place")
     with registered(db, "wanted", wanted):
-        new = db.execute(
+        new = frame(
+            db,
             "SELECT window_hash, min(place) AS place FROM wanted "
-            "ANTI JOIN private.decompositions USING (window_hash) GROUP BY ALL"
-        ).pl()
+            "ANTI JOIN private.decompositions USING (window_hash) GROUP BY ALL",
+        )
         if len(new):
             parts = decompose(values[new["place"].to_numpy()], modes).astype(np.float32)
             insert(db, "private.decompositions", new.select("window_hash", modes=parts.reshape(len(new), -1)))
-        kept = db.execute(
-            "SELECT modes FROM wanted JOIN private.decompositions USING (window_hash) ORDER BY place"
-        ).pl()
+        kept = frame(db, "SELECT modes FROM wanted JOIN private.decompositions USING (window_hash) ORDER BY place")
     return kept["modes"].list.to_array(length * modes).to_numpy().reshape(-1, length, modes), is_filled

@@ -3,13 +3,13 @@
 import polars as pl
 
 from warehouse.config.fishery import Fishery
-from warehouse.store.database import Database, sql_beside
+from warehouse.store.database import Database, frame, sql_beside
 
 
 def held_periods(db: Database, name: str, fishery: Fishery, source: str) -> pl.DataFrame:
     """`period_start` and `share` of sea cells, from the source's first period to its last; null in gaps."""
     calendar = fishery.calendar
-    held = db.execute(sql_beside(__file__, "extent.sql"), {"fishery": name, "source": source}).pl()
+    held = frame(db, sql_beside(__file__, "extent.sql"), {"fishery": name, "source": source})
     numbers = held.select(calendar.numbers(pl.col("period_start"))).to_series()
     every = pl.DataFrame({"period": range(min(numbers, default=0), max(numbers, default=-1) + 1)})
     if source.startswith("catch."):

@@ -46,13 +46,17 @@ def registered(db: Database, name: str, rows: pl.DataFrame) -> Iterator[None]:
 
 def insert(db: Database, table: str, rows: pl.DataFrame | Sequence[Mapping[str, Any]], **constants: Any) -> None:
     if len(rows):
-        frame = rows if isinstance(rows, pl.DataFrame) else pl.DataFrame(rows, infer_schema_length=None)
-        with registered(db, "new_rows", frame.with_columns(**{key: pl.lit(value) for key, value in constants.items()})):
+        given = rows if isinstance(rows, pl.DataFrame) else pl.DataFrame(rows, infer_schema_length=None)
+        with registered(db, "new_rows", given.with_columns(**{key: pl.lit(value) for key, value in constants.items()})):
             db.execute(f"INSERT INTO {table} BY NAME FROM new_rows")
 
 
+def frame(db: Database, query: str, parameters: Sequence[Any] | Mapping[str, Any] = ()) -> pl.DataFrame:
+    return db.sql(query, params=parameters).pl()
+
+
 def select(db: Database, table: str, **equal: Any) -> pl.DataFrame:
-    return db.execute(f"FROM {table} WHERE {_conditions(equal)}", equal).pl()
+    return frame(db, f"FROM {table} WHERE {_conditions(equal)}", equal)
 
 
 def delete(db: Database, table: str, **equal: Any) -> None:
@@ -66,8 +70,8 @@ def replace(db: Database, table: str, rows: pl.DataFrame | Sequence[Mapping[str,
 
 
 def scalar(db: Database, query: str, parameters: Sequence[Any] = ()) -> Any:
-    row = db.execute(query, parameters).fetchone()
-    return row[0] if row else None
+    rows = db.execute(query, parameters).fetchall()
+    return rows[0][0] if rows else None
 
 
 def _conditions(equal: Mapping[str, Any]) -> str:

@@ -9,7 +9,7 @@ import polars as pl
 
 from warehouse.config.fishery import Fishery
 from warehouse.rows import with_places
-from warehouse.store.database import Database, insert, scalar, sql_beside
+from warehouse.store.database import Database, frame, insert, scalar, sql_beside
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def serve(db: Database, new: ForecastSet, model_id: str, rows: pl.DataFrame) -> 
 
 
 def serve_again(db: Database, new: ForecastSet) -> None:
-    rows = db.execute("SELECT * EXCLUDE (run_id, set_id) FROM forecasts WHERE set_id = ?", [_current_set(db, new)]).pl()
+    rows = frame(db, "SELECT * EXCLUDE (run_id, set_id) FROM forecasts WHERE set_id = ?", [_current_set(db, new)])
     serve(db, new, rows["model_id"][0], rows)
 
 
@@ -75,7 +75,7 @@ def store_backtest(db: Database, new: ForecastSet, model_id: str, rows: pl.DataF
 
 def with_outcomes(db: Database, fishery: str, ended_by: date) -> pl.DataFrame:
     """Live forecasts and backtests beside what was observed, for the periods that start before `ended_by`."""
-    return db.execute(sql_beside(__file__, "outcomes.sql"), {"fishery": fishery, "ended_by": ended_by}).pl()
+    return frame(db, sql_beside(__file__, "outcomes.sql"), {"fishery": fishery, "ended_by": ended_by})
 
 
 def _current_set(db: Database, like: ForecastSet) -> int | None:
