@@ -8,6 +8,11 @@ from warehouse.services.registry import SERVICES
 Depth = Annotated[float, Field(ge=0, le=11_000)]
 
 
+def quantity_of(name: str) -> str:
+    """`sst` and `sst_daily` are both sea surface temperature."""
+    return name.partition("_")[0]
+
+
 class OceanSource(Source):
     """`[ocean.NAME]`"""
 

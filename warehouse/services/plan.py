@@ -11,7 +11,9 @@ from warehouse.grid import Grid
 from warehouse.services.service import Catalogue
 from warehouse.sources.ocean.axes import Pixels, levels_around
 
-PIXELS_ACROSS_A_CELL = 8  # a stride samples and never averages, so a cell's mean needs many
+# A stride samples and never averages, so a cell's mean needs many pixels.
+FEWEST_PIXELS_ACROSS = 4
+WIDEST_SAMPLING_DEGREES = 0.5
 MOST_STEPS_IN_A_REQUEST = 31
 MOST_VALUES_IN_A_REQUEST = 25_000_000
 
@@ -45,7 +47,7 @@ def boxes(grids: Iterable[Grid]) -> list[Box]:
 
 def stride_for(catalogue: Catalogue, degrees: float) -> int:
     lat, lon = Pixels(catalogue.lats, catalogue.lons).spacing
-    widest = max(1, int(degrees / PIXELS_ACROSS_A_CELL / max(lat, lon) + 0.01))
+    widest = max(1, int(min(degrees / FEWEST_PIXELS_ACROSS, WIDEST_SAMPLING_DEGREES) / max(lat, lon) + 0.01))
     # The sampled pixels stay evenly spaced across the seam only if the stride divides the circle.
     return next(stride for stride in range(widest, 0, -1) if round(360 / lon) % stride == 0)
 

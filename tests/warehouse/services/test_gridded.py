@@ -71,7 +71,7 @@ def test_a_fine_product_is_sampled_evenly_across_the_seam(services, product, tmp
     product.lats, product.lons = (np.arange(960) - 479.5) / 24, (np.arange(8640) - 4319.5) / 24
     grid = Grid.over((0, 5), (172.5, -172.5), 5)
     fetched = fetch("sst", erddap(services), Needs([grid], 5, date(2020, 12, 1)), tmp_path, TODAY)
-    assert all(":15:" in request for request in downloads(services))
+    assert all(":12:" in request for request in downloads(services))
     expected = plain_means(product.window(time=[-1])["sst"][0], grid)
     np.testing.assert_allclose(reduced(fetched.files, grid, variable="sst")["2021-01"], expected, atol=0.06)
 

@@ -13,12 +13,13 @@ from warehouse.errors import Refusal
 MOST_POINTS_ON_AN_AXIS = 200_000
 SURFACE_M = 10
 
-CF_NAMES = {"lat": ("latitude", "Y"), "lon": ("longitude", "X"), "time": ("time", "T"), "depth": ("vertical", "Z")}
+CF_NAMES = {"lat": "latitude", "lon": "longitude", "time": "time", "depth": "vertical"}
+LETTERS = {"lat": "Y", "lon": "X", "time": "T", "depth": "Z"}
 USUAL_NAMES = {
-    "lat": r"(nav_)?lat(itude)?s?(_?\w?\d*)|y(t_ocean)?",
-    "lon": r"(nav_)?lon(g|gitude)?s?(_?\w?\d*)|x(t_ocean)?",
-    "time": r"(valid_)?time(_counter|\d*)|t|dates?|months?",
-    "depth": r"depth\w*|z?lev(el)?s?\d*|z|altitude|pres(sure)?|st_ocean",
+    "lat": r"(nav_)?lat(itude)?s?(_\w+|\d*)",
+    "lon": r"(nav_)?lon(g|gitude)?s?(_\w+|\d*)",
+    "time": r"(valid_)?time(_counter|\d*)|dates?|months?",
+    "depth": r"depth\w*|z?lev(el)?s?\d*|altitude|pres(sure)?|st_ocean",
 }
 
 
@@ -31,7 +32,13 @@ def find_axes(dataset: xr.Dataset, variable: str) -> dict[str, str]:
         if candidate.ndim <= 1 and (set(candidate.dims) <= set(field.dims) or candidate.size == 1)
     }
     axes: dict[str, str] = {}
-    for matches in (_by_metadata, _by_name):
+    # Where latitude varies along both directions, axes called X and Y only count rows and columns.
+    is_curvilinear = any(
+        _by_metadata("lat", str(name), each) or _by_name("lat", str(name), each)
+        for name, each in dataset.variables.items()
+        if each.ndim == 2 and set(each.dims) <= set(field.dims)
+    )
+    for matches in (_by_metadata, _by_name, *([] if is_curvilinear else [_by_letter])):
         for axis in CF_NAMES:
             found = next((name for name, each in unclaimed.items() if matches(axis, name, each)), None)
             if found and axis not in axes:
@@ -54,15 +61,17 @@ def find_axes(dataset: xr.Dataset, variable: str) -> dict[str, str]:
 
 def _by_metadata(axis: str, _name: str, candidate: xr.Variable) -> bool:
     if axis == "time":
-        return " since " in str(candidate.attrs.get("units")) and "reference" not in candidate.attrs.get(
-            "standard_name", ""
-        )
-    criteria = [pair for cf_name in CF_NAMES[axis] for pair in coordinate_criteria[cf_name].items()]
-    return any(str(candidate.attrs.get(key)) in values for key, values in criteria)
+        is_issue_time = "reference" in str(candidate.attrs.get("standard_name"))
+        return " since " in str(candidate.attrs.get("units")) and not is_issue_time
+    return any(str(candidate.attrs.get(key)) in values for key, values in coordinate_criteria[CF_NAMES[axis]].items())
 
 
 def _by_name(axis: str, name: str, _candidate: xr.Variable) -> bool:
     return re.fullmatch(USUAL_NAMES[axis], name, re.IGNORECASE) is not None
+
+
+def _by_letter(axis: str, name: str, candidate: xr.Variable) -> bool:
+    return LETTERS[axis] in (name.upper(), candidate.attrs.get("axis"))
 
 
 @dataclass(frozen=True, eq=False)

@@ -114,7 +114,7 @@ class Canvas:
         return by_cell.reshape(columns.shape[0], rows.shape[0], count).transpose(2, 1, 0)
 
 
-def canvases(grid: Grid, layouts: Sequence[Pixels], most_pixels: int) -> list[Canvas]:
+def bands(grid: Grid, layouts: Sequence[Pixels], most_pixels: int) -> list[Canvas]:
     """One for each band of the grid's rows, from the south, each of about `most_pixels` at most."""
     whole = Canvas(grid, layouts)
     if whole.size <= most_pixels:

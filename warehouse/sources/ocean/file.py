@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-from warehouse.config.ocean import OceanSource
+from warehouse.config.ocean import OceanSource, quantity_of
 from warehouse.errors import Refusal
 from warehouse.sources.ocean.axes import Pixels, find_axes, levels_around, levels_m, positions
 from warehouse.sources.ocean.steps import Timeline
@@ -115,7 +115,7 @@ class OceanFile:
             return levels_around(self.levels, depth)
         if self.levels.size == 1:
             return {0: 1.0}
-        if name in SURFACE_QUANTITIES:
+        if quantity_of(name) in SURFACE_QUANTITIES:
             return levels_around(self.levels, 0)
         raise Refusal(f"it holds {self.levels.min():g} to {self.levels.max():g} m; set depths_m in [ocean.{name}]")
 

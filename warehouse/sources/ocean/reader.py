@@ -14,7 +14,7 @@ from warehouse.calendar import Calendar
 from warehouse.config.ocean import OceanSource
 from warehouse.grid import Grid
 from warehouse.sources.ocean.axes import Pixels
-from warehouse.sources.ocean.canvas import Canvas, canvases
+from warehouse.sources.ocean.canvas import Canvas
 from warehouse.sources.ocean.file import OceanFile
 from warehouse.sources.ocean.periods import Feed
 from warehouse.sources.ocean.series import Series
@@ -69,8 +69,7 @@ def reduce(files: Sequence[Path], name: str, source: OceanSource, targets: Seque
 
     @cache
     def bands(grid: Grid, layouts: tuple[Pixels, ...]) -> list[Canvas]:
-        series.check_fit(layouts)
-        return canvases(grid, layouts, VALUES_AT_ONCE)
+        return series.canvases(grid, layouts, VALUES_AT_ONCE)
 
     for year in sorted({period // calendar.per_year for calendar in feeds for period in feeds[calendar]}):
         with closing(series):

@@ -9,9 +9,10 @@ import numpy as np
 from warehouse.calendar import Calendar
 from warehouse.config.ocean import OceanSource
 from warehouse.errors import Refusal
+from warehouse.grid import Grid
 from warehouse.sources.ocean.axes import Pixels
-from warehouse.sources.ocean.canvas import Canvas, fit_together
-from warehouse.sources.ocean.file import OceanFile
+from warehouse.sources.ocean.canvas import Canvas, bands, fit_together
+from warehouse.sources.ocean.file import OceanFile, blaming
 from warehouse.sources.ocean.periods import Feed, complete_periods
 from warehouse.sources.ocean.steps import LONGEST_MONTH, MONTH, Step, days_covered, usual_days
 
@@ -74,13 +75,16 @@ class Series:
         files = {file.pixels: file for step in feed for file in self.holders[step]}
         return tuple(files)
 
-    def check_fit(self, layouts: Sequence[Pixels]) -> None:
+    def canvases(self, grid: Grid, layouts: Sequence[Pixels], most_pixels: int) -> list[Canvas]:
+        paths = {file.pixels: file.path for file in reversed(self.files)}
         for other in layouts[1:]:
             if not fit_together(layouts[0], other):
-                one, two = (next(f.path for f in self.files if f.pixels is each) for each in (layouts[0], other))
                 raise Refusal(
-                    f"{one} and {two} cover the same period on different pixels; keep one of the two products"
+                    f"{paths[layouts[0]]} and {paths[other]} cover the same period on different pixels; "
+                    "keep one of the two products"
                 )
+        with blaming(paths[layouts[0]]):
+            return bands(grid, layouts, most_pixels)
 
     def read(self, steps: Sequence[Step], depth: float | None, canvas: Canvas) -> tuple[np.ndarray, np.ndarray]:
         """The steps painted on the canvas. Where files overlap, the valid pixels of the last by name stay."""

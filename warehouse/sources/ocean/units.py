@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from warehouse.config.ocean import quantity_of
 from warehouse.errors import Refusal
 
 
@@ -46,7 +47,7 @@ QUANTITIES = {"sst": TEMPERATURE, "temperature": TEMPERATURE, "ssh": HEIGHT, "ch
 
 # What providers write for "missing" without declaring it. Each counts only where no sea could have that value.
 LOW_FILLS = (-99, -127, -999, -9999, -32767, -99999, -(2**31) + 1)
-HIGH_FILLS = (255, 9999, 32767, 65535, 99999, 2**31 - 1)
+HIGH_FILLS = (9999, 32767, 65535, 99999, 2**31 - 1)
 HUGE = 1e19
 
 
@@ -74,33 +75,43 @@ class Decoder:
 
 
 def decoder(name: str, units: str | None, attributes: Mapping[str, Any], dtype: np.dtype) -> Decoder:
-    """For the quantity `name`, from a variable's attributes; `units` overrides the file's."""
+    """For the source `name`, from a variable's attributes; `units` overrides the file's."""
+    is_unsigned = dtype.kind == "i" and str(attributes.get("_Unsigned")).lower() == "true"
+    stored_as = np.dtype(f"u{dtype.itemsize}") if is_unsigned else dtype.newbyteorder("=")
+
+    def stated(key: str, *default: float) -> np.ndarray:
+        value = attributes.get(key, default)
+        try:
+            numbers = np.array(value.replace(",", " ").split(), float) if isinstance(value, str) else np.ravel(value)
+        except ValueError:
+            raise Refusal(f"its {key}, {value!r}, is not a number") from None
+        return numbers.astype(stored_as) if numbers.dtype == dtype else numbers
+
     factor, shift = _conversion(name, units or str(attributes.get("units", "")), attributes)
-    packing_scale, packing_offset = float(attributes.get("scale_factor", 1)), float(attributes.get("add_offset", 0))
+    packing_scale, packing_offset = float(stated("scale_factor", 1)[0]), float(stated("add_offset", 0)[0])
+    if not packing_scale:
+        raise Refusal("its scale_factor is 0")
     scale, offset = packing_scale * factor, packing_offset * factor + shift
-    unsigned = dtype.kind == "i" and str(attributes.get("_Unsigned")).lower() == "true"
-    stored_as = np.dtype(f"u{dtype.itemsize}") if unsigned else dtype.newbyteorder("=")
 
-    def as_stored(value: Any) -> np.ndarray:
-        numbers = np.atleast_1d(value)
-        return numbers.astype(stored_as) if unsigned and numbers.dtype == dtype else numbers.astype(float)
-
-    stated = attributes.get("valid_range", (attributes.get("valid_min", -HUGE), attributes.get("valid_max", HUGE)))
-    # Against CF, some packed files state their range in unpacked values, which shows in its type.
-    unpacked = [dtype.kind != "f" and isinstance(end, float | np.floating) for end in stated]
-    low, high = sorted(
-        (float(end) - packing_offset) / packing_scale if is_unpacked else float(as_stored(end)[0])
-        for end, is_unpacked in zip(stated, unpacked, strict=True)
+    ends = (
+        stated("valid_range")
+        if "valid_range" in attributes
+        else [*stated("valid_min", -np.inf), *stated("valid_max", np.inf)]
     )
-    fills = [float(fill) for key in ("_FillValue", "missing_value") for fill in as_stored(attributes.get(key, []))]
-    if name in QUANTITIES:
-        least, most = QUANTITIES[name].conceivable
-        lows, highs = ([f for f in each if not least <= f * scale + offset <= most] for each in (LOW_FILLS, HIGH_FILLS))
-        low = max([low, *(fill + 0.5 for fill in lows)])
-        high = min([high, *(fill - 0.5 for fill in highs if fill > 255 or dtype.itemsize == 1)])
+    # Against CF, some packed files state their range in unpacked values, which shows in its type.
+    low, high = sorted(
+        (float(end) - packing_offset) / packing_scale if dtype.kind != "f" and end.dtype.kind == "f" else float(end)
+        for end in (ends[0], ends[-1])
+    )
+    low, high = max(low, -HUGE), min(high, HUGE)
+    fills = [*stated("_FillValue").tolist(), *stated("missing_value").tolist()]
+    if quantity := QUANTITIES.get(quantity_of(name)):
+        least, most = quantity.conceivable
+        lowest, highest = sorted(((least - offset) / scale, (most - offset) / scale))
+        low = max([low, *(fill + 0.5 for fill in LOW_FILLS if fill < lowest)])
+        high = min([high, *(fill - 0.5 for fill in HIGH_FILLS if fill > highest)])
     elif scale == 1:
         fills += [-999, -9999, -32767, -32768]
-    low, high = max(low, -HUGE), min(high, HUGE)
     if dtype.kind != "f":  # whole bounds let NumPy compare without converting every pixel
         low, high = int(np.ceil(low - 1e-3)), int(np.floor(high + 1e-3))
     return Decoder(stored_as, low, high, tuple({fill for fill in fills if low <= fill <= high}), scale, offset)
@@ -109,11 +120,12 @@ def decoder(name: str, units: str | None, attributes: Mapping[str, Any], dtype: 
 def _conversion(name: str, units: str, attributes: Mapping[str, Any]) -> tuple[float, float]:
     spelling = re.sub(r"[\s_^*()]|(?<=[a-z])\.", "", units.lower()).replace("³", "3").replace("⁻", "-")
     is_anomaly = "anom" in f"{name} {attributes.get('long_name')} {attributes.get('standard_name')}".lower()
-    for quantity in [QUANTITIES[name]] if name in QUANTITIES else [TEMPERATURE, HEIGHT]:
+    known = QUANTITIES.get(quantity_of(name))
+    for quantity in [known] if known else [TEMPERATURE, HEIGHT]:
         for pattern, (factor, offset) in quantity.spellings.items():
             if re.fullmatch(pattern, spelling):
                 return factor, 0 if is_anomaly else offset
-    if name not in QUANTITIES:
+    if known is None:
         return 1, 0
-    cause = f"its units, {units!r}, are not known for {name}" if units else "it states no units"
-    raise Refusal(f"{cause}; set units in [ocean.{name}], such as {QUANTITIES[name].examples}")
+    cause = f"its units, {units!r}, are not known for {quantity_of(name)}" if units else "it states no units"
+    raise Refusal(f"{cause}; set units in [ocean.{name}], such as {known.examples}")
