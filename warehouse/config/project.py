@@ -7,6 +7,7 @@ from typing import Any, Self, get_args
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
+from warehouse.config.area import Area
 from warehouse.config.catch import CatchSource
 from warehouse.config.compute import Compute
 from warehouse.config.fishery import Fishery
@@ -27,6 +28,7 @@ class Project(Section):
     ocean: dict[str, OceanSource] = {}
     index: dict[str, IndexSource] = {}
     fishery: dict[str, Fishery] = Field(min_length=1)
+    area: dict[str, Area] = {}
     compute: Compute = Compute()
 
     def select(self, names: Sequence[str]) -> list[str]:
@@ -55,6 +57,8 @@ class Project(Section):
             _refer(f"fishery.{name}.ocean", fishery.ocean or (), "ocean", self.ocean)
             if fishery.catch in fishery.support:
                 raise ValueError(f"fishery.{name}.support: {fishery.catch!r} is the fishery's own catch; remove it")
+        for name, area in self.area.items():
+            _refer(f"area.{name}.fisheries", area.fisheries or (), "fishery", self.fishery)
         return self
 
     @model_validator(mode="after")

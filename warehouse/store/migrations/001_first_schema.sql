@@ -8,6 +8,10 @@ CREATE TABLE fisheries (
     cell_degrees DOUBLE, period VARCHAR, label VARCHAR, catch_source VARCHAR, is_simulated BOOLEAN
 );
 CREATE TABLE cells (fishery VARCHAR, lat DOUBLE, lon DOUBLE, is_sea BOOLEAN);
+CREATE TABLE areas (
+    fishery VARCHAR, area VARCHAR, zone VARCHAR, kind VARCHAR, closed_months INTEGER[], outline VARCHAR
+);
+CREATE TABLE area_cells (fishery VARCHAR, area VARCHAR, zone VARCHAR, lat DOUBLE, lon DOUBLE, share DOUBLE);
 
 CREATE TABLE observations (
     fishery VARCHAR, period_start DATE, lat DOUBLE, lon DOUBLE, effort DOUBLE, catch DOUBLE, cpue DOUBLE,
@@ -100,4 +104,5 @@ CREATE TABLE private.quarantine (
 CREATE TABLE private.failed_values (
     run_id VARCHAR, fishery VARCHAR, subject VARCHAR, expectation VARCHAR, content VARCHAR
 );
+CREATE TABLE private.synced_areas (fishery VARCHAR, stamp VARCHAR);
 CREATE TABLE private.last_snapshot (file_stamp VARCHAR);

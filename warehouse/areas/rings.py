@@ -1,0 +1,60 @@
+"""Polygons on a globe whose longitudes repeat, laid on a fishery's box."""
+
+import numpy as np
+import shapely
+
+from warehouse.grid import Grid
+
+# A polygon's outer ring and then its holes, each as a filled shape.
+Rings = np.ndarray
+
+# An edge that seems longer than this goes the other way round, across 180° or 0°.
+LONGEST_DOUBTFUL_EDGE = 270
+
+
+def unbroken(ring: shapely.LinearRing) -> shapely.Geometry:
+    """The ring's inside, with longitudes that do not jump."""
+    lon, lat = shapely.get_coordinates(ring).T
+    if not ((np.abs(lat) <= 90) & (np.abs(lon) <= 540)).all():
+        raise ValueError("positions must be [longitude, latitude] in degrees (WGS 84), in that order")
+    steps = np.diff(lon)
+    if ((np.abs(steps) > 180) & (np.abs(steps) < LONGEST_DOUBTFUL_EDGE)).any():
+        raise ValueError("an edge spans over 180° and could go either way round the globe; add a point halfway")
+    turns = -np.round(steps / 360)
+    # From -180 to 180 is either no step at all, or the full width of a band or a polar cap.
+    for chosen in (turns, np.where(np.isclose(np.abs(steps), 360), 0, turns)):
+        if chosen.sum() == 0:
+            outline = shapely.Polygon(np.column_stack([lon + 360 * np.cumsum([0, *chosen]), lat]))
+            inside = shapely.make_valid(outline, method="structure", keep_collapsed=False)
+            if inside.area > 0:
+                return inside
+    raise ValueError("a ring encloses nothing, or circles a pole without reaching it")
+
+
+def within_box(polygons: list[Rings], grid: Grid) -> shapely.Geometry:
+    """What the polygons cover of the box, in the box's own longitudes, which may pass 180."""
+    shells = [(_laid(rings[:1], grid), rings[1:]) for rings in polygons]
+    return shapely.union_all([shell - _laid(holes, grid) for shell, holes in shells if not shell.is_empty])
+
+
+def _laid(shapes: np.ndarray, grid: Grid) -> shapely.Geometry:
+    box = shapely.box(grid.west, grid.south, grid.east, grid.north)
+    copies = np.concatenate([_moved(shapes, 360 * turn) for turn in range(-2, 3)])
+    pieces = shapely.get_parts(shapely.intersection(copies[shapely.intersects(copies, box)], box))
+    return shapely.union_all(pieces[shapely.area(pieces) > 0])
+
+
+def _moved(shapes: np.ndarray, east: float) -> np.ndarray:
+    return shapely.transform(shapes, lambda positions: positions + np.array([east, 0]))
+
+
+def cell_shares(place: shapely.Geometry, grid: Grid) -> np.ndarray:
+    """The share of each cell, by its number, that `place` covers."""
+    row, column = np.divmod(np.arange(grid.size), grid.columns)
+    west, south = grid.west + column * grid.degrees, grid.south + row * grid.degrees
+    cells = shapely.box(west, south, west + grid.degrees, south + grid.degrees)
+    shapely.prepare(place)
+    shares = shapely.covers(place, cells).astype(float)
+    cut = shapely.intersects(place, cells) & (shares == 0)
+    shares[cut] = shapely.area(shapely.intersection(cells[cut], place)) / shapely.area(cells[cut])
+    return shares

@@ -1,0 +1,64 @@
+"""Keeps `areas` and `area_cells` in step with the project file."""
+
+from pathlib import Path
+
+import polars as pl
+
+from warehouse.config.project import Project
+from warehouse.errors import Refusal
+from warehouse.grid import Grid
+from warehouse.store.database import Database, delete, insert, replace, scalar, select
+from warehouse.store.stamps import digest, file_stamp
+
+# Less than this is the rounding of a shared edge, not an overlap.
+LEAST_SHARE = 1e-10
+# Outlines are only drawn, so detail finer than this share of a cell is dropped. Shares use the full polygons.
+OUTLINE_DETAIL = 0.01
+
+
+def sync_areas(db: Database, project: Project, fishery: str) -> None:
+    """Files are read again only when they, their sections or the grid change."""
+    # The stored grid, not the project's: after a refused change of grid, the forecasts are still on the old one.
+    for box in select(db, "fisheries", fishery=fishery).to_dicts():
+        grid = Grid.over((box["south"], box["north"]), (box["west"], box["east"]), box["cell_degrees"])
+        _sync(db, project, fishery, grid)
+
+
+def _sync(db: Database, project: Project, fishery: str, grid: Grid) -> None:
+    areas = {name: area for name, area in project.area.items() if area.applies_to(fishery)}
+    for name, area in areas.items():
+        if not Path(area.path).is_file():
+            raise Refusal(f"area.{name}.path: there is no file {area.path}")
+    stamp = digest(grid, areas, [file_stamp(Path(area.path)) for area in areas.values()])
+    if stamp == scalar(db, "SELECT stamp FROM private.synced_areas WHERE fishery = ?", [fishery]):
+        return
+    for table in ("areas", "area_cells"):
+        delete(db, table, fishery=fishery)
+    for name, area in areas.items():
+        _store(db, project, fishery, grid, name)
+    replace(db, "private.synced_areas", [{"stamp": stamp}], fishery=fishery)
+
+
+def _store(db: Database, project: Project, fishery: str, grid: Grid, name: str) -> None:
+    import shapely
+
+    from warehouse.areas.geojson import read_polygons
+    from warehouse.areas.rings import cell_shares, within_box
+
+    area = project.area[name]
+    polygons = read_polygons(name, area)
+    places = {zone: place for zone, rings in polygons.items() if (place := within_box(rings, grid)).area > 0}
+    # A closure with a wrong sign would close nothing, and nobody would notice.
+    grids = [other.grid for key, other in project.fishery.items() if area.applies_to(key)]
+    if not places and not any(within_box(rings, box).area for rings in polygons.values() for box in grids):
+        raise Refusal(
+            f"{area.path}: area.{name} lies outside every fishery that it applies to; positions must be "
+            "[longitude, latitude], negative in the west and south. If they are, remove the section."
+        )
+    closed_months = sorted(set(area.months)) if area.kind == "closure" else None
+    for zone, place in places.items():
+        key = {"fishery": fishery, "area": name, "zone": zone}
+        outline = shapely.to_geojson(shapely.simplify(place, grid.degrees * OUTLINE_DETAIL))
+        insert(db, "areas", [{"kind": area.kind, "closed_months": closed_months, "outline": outline}], **key)
+        cells = grid.centres().drop("cell").with_columns(share=cell_shares(place, grid))
+        insert(db, "area_cells", cells.filter(pl.col("share") > LEAST_SHARE), **key)

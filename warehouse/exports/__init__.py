@@ -1,0 +1,1 @@
+"""Forecasts as files for other programs."""

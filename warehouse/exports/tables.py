@@ -1,0 +1,21 @@
+"""Formats with one row per fishery, lead and cell."""
+
+from pathlib import Path
+
+import polars as pl
+
+from warehouse.exports.selection import Forecast
+
+# A spreadsheet runs a field that starts like this as a formula.
+FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
+
+
+def write_parquet(forecasts: list[Forecast], path: Path) -> None:
+    pl.concat(forecast.rows for forecast in forecasts).write_parquet(path)
+
+
+def write_csv(forecasts: list[Forecast], path: Path) -> None:
+    rows = pl.concat(forecast.rows for forecast in forecasts)
+    text = rows.with_columns(pl.col(pl.String).str.replace(FORMULA_START, "'$1")).write_csv()
+    # Excel needs the mark to read accents, and some other readers trip over it.
+    path.write_text(text, encoding="utf-8" if text.isascii() else "utf-8-sig", newline="")

@@ -1,0 +1,83 @@
+"""What the page says, read from the published file."""
+
+from duckdb import DuckDBPyConnection
+
+from warehouse.report.maps import map_of
+from warehouse.report.rows import Row, rows
+
+TOP_GROUNDS = 10
+
+# A later success for another fishery or command does not mend a failed monthly run.
+TROUBLED_RUNS = """
+    SELECT command, status, started_at, message FROM runs
+    QUALIFY row_number() OVER (PARTITION BY command = 'run' ORDER BY started_at DESC) = 1 AND status <> 'succeeded'
+        AND (command = 'run' OR started_at = max(started_at) OVER ())
+    ORDER BY started_at DESC
+"""
+ISSUE = """
+    SELECT issued, run_id, kind, newest_period AS newest_catch, last_target, usual_best
+    FROM (
+        SELECT fishery, model, issued, run_id, max(target_start) AS last_target,
+               coalesce(quantile_cont(cpue, 0.98) FILTER (times_fished > 0), max(cpue)) AS usual_best
+        FROM latest_forecasts WHERE fishery = $1 GROUP BY ALL
+    )
+    JOIN forecast_sets USING (fishery, model, issued, run_id)
+    JOIN input_ages USING (fishery, issued, run_id)
+    WHERE source = $2
+"""
+LEADS = "SELECT DISTINCT lead, target_start FROM latest_forecasts WHERE fishery = $1 ORDER BY lead"
+GROUNDS = f"FROM latest_forecasts WHERE fishery = $1 AND rank <= {TOP_GROUNDS} ORDER BY lead, rank"
+SKILL = "FROM latest_skill WHERE fishery = $1 ORDER BY lead, kind"
+# For each lead, the record that is most like today's forecast: a live one of some length, else the fairest backtest.
+OUTCOMES = """
+    WITH records AS (
+        SELECT fishery, lead, kind, catch_delay, count(*) AS periods
+        FROM recent_outcomes WHERE fishery = $1 GROUP BY ALL
+    ),
+    chosen AS (
+        SELECT fishery, lead, kind, catch_delay
+        FROM records
+        LEFT JOIN (SELECT fishery, lead, kind, catch_delay, true AS is_nearest FROM latest_skill)
+            USING (fishery, lead, kind, catch_delay)
+        QUALIFY row_number() OVER (PARTITION BY lead ORDER BY
+            kind = 'live' AND records.periods >= 6 DESC, is_nearest NULLS LAST, records.periods DESC, kind, catch_delay
+        ) = 1
+    )
+    SELECT lead, kind, o.catch_delay, list(epoch_ms(target_start) ORDER BY target_start) AS target,
+           list(top_forecast::FLOAT ORDER BY target_start) AS top_forecast,
+           list(top_caught::FLOAT ORDER BY target_start) AS top_caught,
+           list(all_caught::FLOAT ORDER BY target_start) AS all_caught
+    FROM recent_outcomes o JOIN chosen USING (fishery, lead, kind)
+    WHERE o.catch_delay IS NOT DISTINCT FROM chosen.catch_delay
+    GROUP BY ALL
+"""
+AGES = "FROM input_ages WHERE (fishery, issued, run_id) = ($1, $2, $3) ORDER BY source"
+WARNINGS = """
+    SELECT DISTINCT subject, expectation, message FROM checks
+    WHERE fishery = $1 AND run_id = $2 AND NOT success ORDER BY ALL
+"""
+
+
+def contents(db: DuckDBPyConnection) -> Row:
+    fisheries = rows(db, "FROM fisheries ORDER BY fishery")
+    return {
+        "troubled_runs": rows(db, TROUBLED_RUNS),
+        "fisheries": [fishery | _forecast_of(db, fishery) for fishery in fisheries],
+    }
+
+
+def _forecast_of(db: DuckDBPyConnection, fishery: Row) -> Row:
+    name = fishery["fishery"]
+    issues = rows(db, ISSUE, name, fishery["catch_source"])
+    if not issues:
+        return {"issued": None}
+    issue = issues[0]
+    return issue | {
+        "leads": rows(db, LEADS, name),
+        "grounds": rows(db, GROUNDS, name),
+        "skill": rows(db, SKILL, name),
+        "outcomes": {record["lead"]: record for record in rows(db, OUTCOMES, name)},
+        "ages": rows(db, AGES, name, issue["issued"], issue["run_id"]),
+        "warnings": rows(db, WARNINGS, name, issue["run_id"]),
+        "map": map_of(db, fishery, issue["usual_best"]),
+    }

@@ -1,0 +1,62 @@
+"""Puts the contents, the scripts and the plotting library into one file."""
+
+from datetime import UTC, date, datetime
+from importlib.util import find_spec
+from pathlib import Path
+
+from duckdb import DuckDBPyConnection
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from warehouse.exports.files import replacing
+from warehouse.report.contents import TOP_GROUNDS, contents
+from warehouse.report.maps import RARELY_FISHED_SHARE
+
+NO_FIGURE = "–"
+
+
+def write_report(db: DuckDBPyConnection, path: Path) -> None:
+    templates = Environment(
+        loader=PackageLoader("warehouse.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {"figure": _figure, "percent": _percent, "period": _period, "degrees": _degrees}
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "default": str}
+    page = templates.get_template("page.html").render(
+        **contents(db),
+        written=datetime.now(UTC),
+        scripts=_scripts(),
+        top_grounds=TOP_GROUNDS,
+        rarely_fished_share=RARELY_FISHED_SHARE,
+    )
+    with replacing(path) as draft:
+        draft.write_text(page, encoding="utf-8")
+
+
+def _scripts() -> list[str]:
+    """Only Bokeh's JavaScript is used, so its slow Python package is found without being imported."""
+    spec = find_spec("bokeh")
+    assert spec and spec.origin
+    bokeh, own = Path(spec.origin).parent / "server" / "static" / "js", Path(__file__).with_name("scripts")
+    paths = [bokeh / "bokeh.min.js", bokeh / "bokeh-api.min.js", *sorted(own.glob("*.js"))]
+    return [path.read_text(encoding="utf-8") for path in paths]
+
+
+def _figure(value: float | None, decimals: int, sign: str = "") -> str:
+    return NO_FIGURE if value is None else f"{value:{sign}z,.{decimals}f}".replace("-", "−")
+
+
+def _percent(share: float | None, sign: str = "") -> str:
+    return NO_FIGURE if share is None else _figure(100 * share, 0, sign) + "%"
+
+
+def _period(start: date | None, period: str) -> str:
+    if start is None:
+        return NO_FIGURE
+    return f"{start:%b %Y}" if period == "month" else f"{start.day} {start:%b %Y}"
+
+
+def _degrees(value: float, hemispheres: str) -> str:
+    return f"{abs(value):g}°{hemispheres[value < 0]}"

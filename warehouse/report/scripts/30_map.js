@@ -1,0 +1,70 @@
+// The map. Its longitudes run on past 180, so nothing breaks there; only the labels wrap.
+"use strict";
+
+const AXIS_PIXELS = 48;
+
+function setGraticule(axis, from, to, pixels, hemispheres) {
+  const step = [0.25, 0.5, 1, 2, 5, 10, 20, 30, 60].find((size) => (size * pixels) / (to - from) >= 52) ?? 90;
+  const first = Math.ceil(from / step);
+  const ticks = Array.from({ length: Math.floor(to / step) - first + 1 }, (_, index) => (first + index) * step);
+  axis.ticker = new Bokeh.FixedTicker({ ticks });
+  axis.major_label_overrides = new Map(ticks.map((tick) => [tick, degrees(tick, hemispheres)]));
+}
+
+function emptyMap({ west, south, east, north }, room, zoom) {
+  const shape = (north - south) / ((east - west) * Math.cos(((north + south) / 2) * (Math.PI / 180)));
+  const width = Math.floor(zoom * Math.min(room - AXIS_PIXELS, (0.7 * Math.max(innerHeight, 500)) / shape));
+  const height = Math.round(width * shape);
+  const plot = plainPlot({
+    x_range: [west, east], y_range: [south, north], frame_width: width, frame_height: height,
+    background_fill_color: colour("sea"), min_border: 4,
+  });
+  setGraticule(plot.xaxes[0], west, east, width, "EW");
+  setGraticule(plot.yaxes[0], south, north, 1.5 * height, "NS");
+  plot.grid.grid_line_color = null;
+  return plot;
+}
+
+const ringsOf = ({ type, coordinates }) => (type === "Polygon" ? coordinates : coordinates.flat());
+
+function drawAreas(plot, areas) {
+  for (const kind of ["zone", "closure"]) {
+    const rings = areas.filter((area) => area.kind === kind).flatMap((area) => ringsOf(area.outline));
+    const [xs, ys] = [0, 1].map((axis) => rings.map((ring) => ring.map((point) => point[axis])));
+    plot.multi_line({ xs, ys, line_color: "white", line_width: 3.5, line_alpha: 0.7 });
+    plot.multi_line({ xs, ys, line_color: colour(kind), line_width: 1.5, line_dash: kind === "zone" ? "dashed" : "solid" });
+  }
+}
+
+// Returns the plot, and a function that frames one cell on it.
+function drawMap({ map, top }, cells, name, { low, high, palette }, room, zoom) {
+  const plot = emptyMap(map.frame, room, zoom), side = map.grid.cell_degrees;
+  const places = (chosen) => ({ x: chosen.map((cell) => cell.x), y: chosen.map((cell) => cell.y) });
+  const squares = (chosen, style) => plot.rect({ ...places(chosen), width: side, height: side, line_color: null, ...style });
+  const open = cells.filter((cell) => !cell.closed && cell[name] !== null);
+  const shades = { field: "value", transform: new Bokeh.LinearColorMapper({ palette, low, high }) };
+  const source = new Bokeh.ColumnDataSource({ data: { value: open.map((cell) => cell[name]) } });
+  squares(open, { source, fill_color: shades, line_color: shades, line_width: 0.6 });
+  squares(open.filter((cell) => cell.rare), {
+    fill_color: null, hatch_pattern: "/", hatch_scale: 6, hatch_alpha: 0.65, hatch_color: name === "difference" ? "grey" : "white",
+  });
+  squares(cells.filter((cell) => cell.closed), { fill_color: "#d5d8db", hatch_pattern: "x", hatch_scale: 7, hatch_alpha: 0.4 });
+
+  const [x, y] = [map.land.x, map.land.y].map((values) => values.map((value) => value ?? NaN));
+  plot.patch({ x, y, fill_color: colour("land"), line_color: colour("land"), line_width: 1.2, line_join: "round" });
+  drawAreas(plot, map.areas);
+
+  // Badges that would hide their neighbours shrink to dots. The best is drawn last.
+  const best = cells.filter((cell) => cell.rank && cell.rank <= top).sort((a, b) => b.rank - a.rank);
+  const cellPixels = (side * plot.frame_width) / (map.frame.east - map.frame.west);
+  const size = Math.min(Math.max(cellPixels, 5), 20);
+  plot.scatter({ ...places(best), size, fill_color: "white", line_color: colour("ink") });
+  if (size >= 12) {
+    plot.text({
+      ...places(best), text: best.map((cell) => `${cell.rank}`), text_color: colour("ink"), text_font_style: "bold",
+      text_font_size: size < 17 ? "9px" : "11px", text_align: "center", text_baseline: "middle",
+    });
+  }
+  const pointed = squares([], { fill_color: null, line_color: "#ff3d8b", line_width: 2.5, level: "overlay" }).data_source;
+  return { plot, frame: (cell) => { pointed.data = places(cell ? [cell] : []); } };
+}
