@@ -17,7 +17,7 @@ from models.series import Ints
 
 State = Mapping[str, np.ndarray]
 
-HALF_LIFE_YEARS = 10  # grounds drift, so older samples count for less
+HALF_LIFE_YEARS = 5  # grounds drift, so older samples count for less
 MOST_SCORED_ROWS = 1024
 
 

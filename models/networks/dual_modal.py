@@ -11,7 +11,7 @@ from models.networks.classifier import Classifier, State
 from models.networks.inputs import Places, Ranges
 from models.networks.recipe import Recipe, Rows
 
-QUICK = Recipe(rate=1e-2, batch=64, epochs=6, most_steps=1000)
+QUICK = Recipe(rate=5e-3, batch=64, epochs=12, most_steps=1600)
 
 
 class DualModal(Classifier):

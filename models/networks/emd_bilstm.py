@@ -16,7 +16,7 @@ UNITS = 16
 TARGETS_PER_WINDOW = 12
 FARTHEST_YEARS = 4  # catch three years old, and a year of leads
 MOST_DEVIATIONS = 6  # a lucky set on little effort is not let to swamp the inputs
-QUICK = Recipe(rate=1e-2, batch=64, epochs=20, most_steps=1000)
+QUICK = Recipe(rate=1e-2, batch=64, epochs=10)
 
 
 class EmdBiLstm(Model):
@@ -38,7 +38,7 @@ class EmdBiLstm(Model):
         state |= {"scale": np.array([mean, spread]), "farthest": np.array(farthest)}
 
         rows = _rows(state, history, samples.windows, targets).plus(target=(cpue - mean) / spread, weight=weight)
-        network, loss = _network(rows), trainer.squared_error_of_sum
+        network, loss = network_for(rows), trainer.squared_error_of_sum
         weights = trainer.train(network, rows, QUICK, training.seed, loss)
         rmse = float(np.sqrt(trainer.mean_loss(network, weights, rows, loss)) * spread)
         settings = {"rate": QUICK.rate, "batch": QUICK.batch, "steps": QUICK.steps(len(rows)), "units": UNITS}
@@ -54,7 +54,7 @@ class EmdBiLstm(Model):
         for first in range(0, len(targets), TARGETS_PER_WINDOW):
             these = targets[first : first + TARGETS_PER_WINDOW]
             rows = _rows(trained.state, history, windows, np.resize(these, TARGETS_PER_WINDOW)[None])
-            modes = trainer.outputs(_network(rows), trained.state["weights"], rows)[:, : len(these)]
+            modes = trainer.outputs(network_for(rows), trained.state["weights"], rows)[:, : len(these)]
             cpue[first : first + len(these), windows.cell] += spread * modes.sum(axis=-1).T
         return Forecast(cpue=cpue.clip(min=0))
 
@@ -112,8 +112,8 @@ def _usual_cpue(history: History, origin: Ints, ahead: Places, level: Floats) ->
     return (np.nancumsum(by_year, axis=0)[at] + level) / (np.isfinite(by_year).cumsum(axis=0)[at] + 1)
 
 
-def _network(rows: Rows) -> Any:
+def network_for(rows: Rows, units: int = UNITS, bidirectional: bool = True) -> Any:
     from models.networks import builders
 
     modes, factors, ahead = (rows.columns[name].shape for name in ("modes", "factors", "ahead"))
-    return builders.emd_bilstm(modes[1], modes[2], factors[2], ahead[1:], UNITS)
+    return builders.emd_bilstm(modes[1], modes[2], factors[2], ahead[1:], units, bidirectional)

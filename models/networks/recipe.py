@@ -20,6 +20,7 @@ class Recipe:
     most_steps: float = math.inf
     optimizer: Literal["adam", "sgd"] = "adam"  # SGD has momentum 0.9
     schedule: Literal["cosine", "constant", "plateau"] = "cosine"
+    keeps_best: bool = False  # gives the weights that did best on the validation rows, not the last
 
     def steps(self, rows: int) -> int:
         wanted = min(self.epochs * rows / self.batch, self.most_steps)

@@ -34,7 +34,7 @@ def squared_error_of_sum(target: Tensor, modes: Tensor) -> Tensor:
 def train(
     network: keras.Model, rows: Rows, recipe: Recipe, seed: int, loss: Loss = log_loss, validation: Rows | None = None
 ) -> Floats:
-    """The trained weights. The plateau schedule watches `validation`."""
+    """The trained weights. A recipe that watches the loss does so on `validation`, or on `rows` if there is none."""
     random = np.random.default_rng(seed)
     weights = initial_weights(network, random)
     steps = recipe.steps(len(rows))
@@ -45,16 +45,18 @@ def train(
     advance = _compiled_steps(network, loss, recipe.optimizer)
     columns, field = _on_device(rows)
     state = tuple(map(ops.convert_to_tensor, (weights, np.zeros_like(weights), np.zeros_like(weights))))
-    best = math.inf
+    watches_every = STEPS_PER_CALL if recipe.keeps_best else PLATEAU_STEPS if recipe.schedule == "plateau" else math.inf
+    best_loss, best_weights = math.inf, state[0]
     for start in range(0, steps, STEPS_PER_CALL):
         now = slice(start, start + STEPS_PER_CALL)
         state = advance(state, columns, field, *map(ops.convert_to_tensor, (order[now], rates[now], draws[now])))
-        if recipe.schedule == "plateau" and now.stop % PLATEAU_STEPS == 0:
+        if now.stop % watches_every == 0:
             latest = mean_loss(network, state[0], validation or rows, loss)
-            if latest >= best:
+            if latest < best_loss:
+                best_loss, best_weights = latest, state[0]
+            elif recipe.schedule == "plateau":
                 rates *= PLATEAU_DECAY
-            best = min(best, latest)
-    return ops.convert_to_numpy(state[0])
+    return ops.convert_to_numpy(best_weights if recipe.keeps_best else state[0])
 
 
 def outputs(network: keras.Model, weights: Floats, rows: Rows) -> Floats:

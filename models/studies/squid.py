@@ -1,0 +1,92 @@
+"""The AlexNet paper's experiment: a random fifth of the earlier years tests accuracy, and the last year is apart."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from sklearn.ensemble import RandomForestClassifier
+
+from models.central import monthly_medians
+from models.networks import alexnet, builders, inputs, trainer
+from models.networks.inputs import Places, Ranges
+from models.networks.recipe import Recipe
+from models.series import Bools
+from models.studies import protocol
+from models.studies.experiment import Entry, Experiment, Scores
+
+Stages = tuple[tuple[int, ...], ...]
+Namer = Callable[[Bools, Bools, int], Bools]  # learns from some rows, and says which of some others are central
+
+PAPER = Recipe(rate=1e-4, batch=64, most_steps=80_000, schedule="constant")
+TEST_SHARE = 0.2
+MONTH, LONGITUDE, LATITUDE = range(3)
+PUBLISHED = {
+    "accuracy_months_7_8": 0.805,
+    "accuracy_months_9": 0.815,
+    "accuracy_months_10_11": 0.814,
+    "precision": 0.666,
+    "central_recall": 0.823,
+    "f1": 0.731,
+}
+
+
+def alexnet_entries(experiment: Experiment) -> list[Entry]:
+    history, model = experiment.history, alexnet.AlexNet()
+    in_season = np.isin(history.month_of(experiment.samples.period), history.season)
+    samples, is_last_year = protocol.papers_years(protocol.subset(experiment.samples, in_season), history)
+    month, places, stages = history.month_of(samples.period), Places.of(samples), model.stages(history)
+    earlier = replace(history, catch=history.catch.before(samples.period[is_last_year].min()))
+    is_central = samples.cpue > monthly_medians(earlier)[month - 1]
+
+    state = model.encoding(protocol.subset(samples, ~is_last_year), history)
+    rows = model.rows(state, history, places).plus(target=is_central)
+    values = np.hstack([rows.columns["values"], inputs.ocean_values(history, places, Ranges.from_state(state))])
+
+    def trial(name: Namer, groups: Stages, seed: int) -> Scores:
+        is_test = protocol.set_aside(~is_last_year, TEST_SHARE, seed)
+        is_training, is_named = ~is_last_year & ~is_test, np.zeros_like(is_test)
+        for group in groups:
+            is_own = np.isin(month, group)
+            if (is_asked := is_own & ~is_training).any():
+                is_named[is_asked] = name(is_training & (is_own | ~(is_own & is_training).any()), is_asked, seed)
+        is_right, last_year = (
+            is_named == is_central,
+            protocol.class_scores(is_central[is_last_year], is_named[is_last_year]),
+        )
+        scores = {"accuracy": is_right[is_test].mean()}
+        for stage in stages if len(stages) > 1 else ():
+            if np.isin(month[~is_last_year], stage).any():
+                its_tests = is_right[is_test & np.isin(month, stage)]
+                scores["_".join(["accuracy_months", *map(str, stage)])] = its_tests.sum() / max(len(its_tests), 1)
+        scores["last_year_accuracy"] = last_year["accuracy"]
+        return scores | {metric: last_year[metric] for metric in ("precision", "central_recall", "f1")}
+
+    def network_trial(bars: tuple[int, ...], groups: Stages = stages) -> Callable[[int], Scores]:
+        quick = replace(alexnet.QUICK, most_steps=alexnet.QUICK.most_steps / len(groups))
+        recipe, width = (PAPER, 1.0) if experiment.as_published else (quick, alexnet.QUICK_WIDTH)
+
+        def name(is_training: Bools, is_asked: Bools, seed: int) -> Bools:
+            network = builders.alexnet(alexnet.PIXELS, width, bars)
+            weights = trainer.train(network, model.augmented(rows[is_training], history, seed), recipe, seed)
+            return trainer.outputs(network, weights, rows[is_asked])[:, 0] > 0
+
+        return partial(trial, name, groups)
+
+    def by_forest(is_training: Bools, is_asked: Bools, seed: int) -> Bools:
+        forest = RandomForestClassifier(random_state=seed).fit(values[is_training], is_central[is_training])
+        return forest.predict(values[is_asked])
+
+    def by_lookup(is_training: Bools, is_asked: Bools, seed: int) -> Bools:
+        return protocol.lookup(samples.cell, month, is_central, is_training)[is_asked] > 0.5
+
+    every_bar, pooled = (MONTH, LONGITUDE, LATITUDE), (history.season,)
+    return [
+        Entry("alexnet", "SST, month and position; a network per stage", network_trial(every_bar), PUBLISHED),
+        Entry("pooled", "One network for the whole season", network_trial(every_bar, pooled), {"accuracy": 0.744}),
+        Entry("sst_only", "SST alone", network_trial(())),
+        Entry("sst_month", "SST and month", network_trial((MONTH,))),
+        Entry("sst_position", "SST and position", network_trial((LONGITUDE, LATITUDE))),
+        Entry("random_forest", "The cell's SST, month and position", partial(trial, by_forest, stages)),
+        Entry("lookup_table", "How often the cell was central in that month", partial(trial, by_lookup, pooled)),
+    ]
