@@ -19,7 +19,8 @@ from warehouse.services import plan
 from warehouse.services.client import refuse_web_page
 from warehouse.services.service import Catalogue, Piece, Service
 from warehouse.services.shelf import Shelf
-from warehouse.sources.ocean.file import OceanFile, open_netcdf
+from warehouse.sources.ocean.file import OceanFile
+from warehouse.sources.ocean.storage import open_netcdf
 
 REVISED_FOR = timedelta(days=70)
 MOST_BYTES_IN_ALL = 50_000_000_000

@@ -25,7 +25,7 @@ class Run(NamedTuple):
 
 
 class Axis:
-    """The rising centres, of all the files together, that cells along one direction draw on."""
+    """The centres, of all the files together, that cells along one direction draw on."""
 
     def __init__(
         self, files: Sequence[np.ndarray], spacing: float, cells: np.ndarray, degrees: float, turns: Sequence[int]
@@ -41,6 +41,8 @@ class Axis:
             weights = interpolated if weights is None else weights + interpolated
         used = slice(weights.indices.min(), weights.indices.max() + 1) if weights.nnz else slice(0, 0)
         self.centres, self.weights = centres[used], weights[:, used].astype(np.float32)
+        self.falls = files[0][0] > files[0][-1]  # running the way the files do saves turning every field over
+        self.weights = self.weights[:, ::-1] if self.falls else self.weights
         self.runs = [[run for turn in turns for run in self._runs(axis + turn)] for axis in files]
 
     def _means(self, centres: np.ndarray, cells: np.ndarray, degrees: float) -> csr_array:
@@ -70,6 +72,7 @@ class Axis:
         slack = self.spacing / 10
         stored = np.flatnonzero((axis >= self.centres[0] - slack) & (axis <= self.centres[-1] + slack))
         placed = np.searchsorted(self.centres, axis[stored] - slack)
+        placed = len(self.centres) - 1 - placed if self.falls else placed
         direction = 1 if np.median(np.diff(placed, append=placed[-1:] + 1) if stored.size else 1) >= 0 else -1
         breaks = np.flatnonzero((np.diff(stored) != 1) | (np.diff(placed) != direction)) + 1
         return [

@@ -1,11 +1,13 @@
 """Reduces a source's NetCDF files to the cells and periods of any number of targets, in bounded memory."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import closing
+import os
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date
-from functools import cache
-from itertools import groupby
+from functools import cache, partial
+from itertools import groupby, product
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +15,6 @@ import numpy as np
 from warehouse.calendar import Calendar
 from warehouse.config.ocean import OceanSource
 from warehouse.grid import Grid
-from warehouse.sources.ocean.axes import Pixels
 from warehouse.sources.ocean.canvas import Canvas
 from warehouse.sources.ocean.file import OceanFile
 from warehouse.sources.ocean.periods import Feed
@@ -21,6 +22,7 @@ from warehouse.sources.ocean.series import Series
 from warehouse.sources.ocean.steps import MONTH, days_covered
 
 VALUES_AT_ONCE = 4_000_000
+WORKERS = min(4, os.cpu_count() or 1)
 
 
 @dataclass(frozen=True)
@@ -63,57 +65,47 @@ def reduce(files: Sequence[Path], name: str, source: OceanSource, targets: Seque
     """Each complete period of each target and variable once, a year or less at a time."""
     if not files:
         return
-    series = Series(files, name, source)
-    feeds = {calendar: series.periods(calendar) for calendar in {target.calendar for target in targets}}
-    depths = dict(zip(source.variables(name), source.depths_m or [None], strict=True))
-
-    @cache
-    def bands(grid: Grid, layouts: tuple[Pixels, ...]) -> list[Canvas]:
-        return series.canvases(grid, layouts, VALUES_AT_ONCE)
-
-    for year in sorted({period // calendar.per_year for calendar in feeds for period in feeds[calendar]}):
-        with closing(series):
-            for target in dict.fromkeys(targets):
-                feed, per_year = feeds[target.calendar], target.calendar.per_year
-                periods = [p for p in range(year * per_year, (year + 1) * per_year) if p in feed]
-                periods = periods if source.climatology else list(filter(target.wants, periods))
-                for layouts, alike in groupby(periods, lambda period: series.layouts(feed[period])):  # noqa: B023
-                    for batch in _batches(list(alike), target.grid, bands(target.grid, layouts)):
-                        fed = [feed[period] for period in batch]
-                        paths = [list(series.holders[max(steps)])[-1].path for steps in fed]
-                        for variable, depth in depths.items():
-                            parts = [
-                                band.to_cells(*_composites(series, fed, depth, band))
-                                for band in bands(target.grid, layouts)
-                            ]
-                            values, coverage = (np.concatenate(each, axis=1) for each in zip(*parts, strict=True))
-                            yield Reduced(target, variable, np.array(batch), values, coverage, paths)
+    with ThreadPoolExecutor(WORKERS) as pool:
+        running: deque[Future[Reduced]] = deque()
+        for job in _jobs(Series(files, name, source), targets):
+            running.append(pool.submit(job))
+            if len(running) > WORKERS:
+                yield running.popleft().result()
+        yield from (future.result() for future in running)
 
 
-def _batches(periods: list[int], grid: Grid, bands: Sequence[Canvas]) -> list[list[int]]:
-    count = max(1, VALUES_AT_ONCE // max(grid.size, *(band.size for band in bands)))
-    return [periods[first : first + count] for first in range(0, len(periods), count)]
+def _jobs(series: Series, targets: Sequence[Target]) -> Iterator[Callable[[], Reduced]]:
+    """A year at a time for all targets, so that each finds that year's chunks already inflated."""
+    source = series.source
+    feeds = {calendar: series.periods(calendar) for calendar in dict.fromkeys(target.calendar for target in targets)}
+    depths = dict(zip(source.variables(series.name), source.depths_m or [None], strict=True))
+    canvases = cache(partial(series.canvases, most_pixels=VALUES_AT_ONCE))
+    years = sorted({period // calendar.per_year for calendar in feeds for period in feeds[calendar]})
+    for year, target in product(years, dict.fromkeys(targets)):
+        feed, per_year = feeds[target.calendar], target.calendar.per_year
+        layouts = {
+            period: series.layouts(feed[period])
+            for period in range(year * per_year, (year + 1) * per_year)
+            if period in feed and (source.climatology or target.wants(period))
+        }
+        for layout, alike in groupby(layouts, layouts.get):
+            periods, bands = list(alike), canvases(target.grid, layout)
+            count = max(1, VALUES_AT_ONCE // max(target.grid.size, *(band.size for band in bands)))
+            for first, (variable, depth) in product(range(0, len(periods), count), depths.items()):
+                batch = {period: feed[period] for period in periods[first : first + count]}
+                yield partial(_reduced, series, target, variable, depth, batch, bands)
 
 
-def _composites(
-    series: Series, feeds: Sequence[Feed], depth: float | None, canvas: Canvas
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each pixel's mean over each period's steps, and whether it has one."""
-    steps = sorted({step for feed in feeds for step in feed})
-    if all(len(feed) == 1 for feed in feeds):
-        values, valid = series.read(steps, depth, canvas)
-        places = [steps.index(step) for feed in feeds for step in feed]
-        return (values, valid) if len(steps) == len(feeds) else (values[places], valid[places])
-    total, weight = np.zeros((2, len(feeds), *canvas.shape), np.float32)
-    count = max(1, VALUES_AT_ONCE // max(canvas.size, 1))
-    for place, feed in enumerate(feeds):
-        for first in range(0, len(feed), count):
-            some = list(feed)[first : first + count]
-            values, valid = series.read(some, depth, canvas)
-            days = np.array([feed[step] for step in some], np.float32)
-            total[place] += np.einsum("s,srx->rx", days, values)
-            weight[place] += np.einsum("s,srx->rx", days, valid)
-        # A place that the files hold for only some of the steps has no complete period.
-        for layouts in {series.layouts({step: 1}) for step in feed}:
-            weight[place] *= canvas.reach(layouts)
-    return np.divide(total, weight, out=np.zeros_like(total), where=weight > 0), weight > 0
+def _reduced(
+    series: Series,
+    target: Target,
+    variable: str,
+    depth: float | None,
+    batch: Mapping[int, Feed],
+    bands: Sequence[Canvas],
+) -> Reduced:
+    feeds = list(batch.values())
+    parts = [band.to_cells(*series.composites(feeds, depth, band, VALUES_AT_ONCE)) for band in bands]
+    values, coverage = (np.concatenate(each, axis=1) for each in zip(*parts, strict=True))
+    paths = [list(series.holders[max(feed)])[-1].path for feed in feeds]
+    return Reduced(target, variable, np.array(list(batch)), values, coverage, paths)

@@ -1,10 +1,11 @@
 """A source's files as one series of steps, each held by one file or shared out among several."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from warehouse.calendar import Calendar
 from warehouse.config.ocean import OceanSource
@@ -15,6 +16,7 @@ from warehouse.sources.ocean.canvas import Canvas, bands, fit_together
 from warehouse.sources.ocean.file import OceanFile, blaming
 from warehouse.sources.ocean.periods import Feed, complete_periods
 from warehouse.sources.ocean.steps import LONGEST_MONTH, MONTH, Step, days_covered, usual_days
+from warehouse.sources.ocean.storage import Storage
 
 
 class NoCompletePeriod(Refusal):
@@ -23,7 +25,7 @@ class NoCompletePeriod(Refusal):
 
 class Series:
     def __init__(self, paths: Sequence[Path], name: str, source: OceanSource) -> None:
-        self.name, self.source = name, source
+        self.name, self.source, self.storage = name, source, Storage(source.variable)
         self.files = [OceanFile(path, source) for path in sorted(paths)]
         self.holders: dict[Step, dict[OceanFile, int]] = defaultdict(dict)
         spacing = usual_days([stamp for file in self.files for stamp in file.timeline.stamps])
@@ -70,10 +72,9 @@ class Series:
             f"({len(steps)} from {first} to {last}); add the missing days, or use a product of whole periods"
         )
 
-    def layouts(self, feed: Feed) -> tuple[Pixels, ...]:
-        """The distinct sets of pixels in the files that feed a period."""
-        files = {file.pixels: file for step in feed for file in self.holders[step]}
-        return tuple(files)
+    def layouts(self, steps: Iterable[Step]) -> tuple[Pixels, ...]:
+        """The distinct sets of pixels in the files that hold these steps."""
+        return tuple(dict.fromkeys(file.pixels for step in steps for file in self.holders[step]))
 
     def canvases(self, grid: Grid, layouts: Sequence[Pixels], most_pixels: int) -> list[Canvas]:
         paths = {file.pixels: file.path for file in reversed(self.files)}
@@ -86,23 +87,44 @@ class Series:
         with blaming(paths[layouts[0]]):
             return bands(grid, layouts, most_pixels)
 
-    def read(self, steps: Sequence[Step], depth: float | None, canvas: Canvas) -> tuple[np.ndarray, np.ndarray]:
-        """The steps painted on the canvas. Where files overlap, the valid pixels of the last by name stay."""
+    def composites(
+        self, feeds: Sequence[Feed], depth: float | None, canvas: Canvas, most_values: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each pixel's mean over each period's steps, and whether it has one."""
+        steps = sorted({step for feed in feeds for step in feed})
+        if all(len(feed) == 1 for feed in feeds):
+            values, valid = self._painted(steps, depth, canvas)
+            places = [steps.index(step) for feed in feeds for step in feed]
+            return (values, valid) if len(steps) == len(feeds) else (values[places], valid[places])
+        total, weight = np.zeros((2, len(feeds), canvas.size), np.float32)
+        count = max(1, most_values // max(canvas.size, 1))
+        for some in (steps[first : first + count] for first in range(0, len(steps), count)):
+            days = csr_array([[feed.get(step, 0) for step in some] for feed in feeds], dtype=np.float32)
+            values, valid = self._painted(some, depth, canvas)
+            total += days @ values.reshape(len(some), canvas.size)
+            weight += days @ valid.reshape(len(some), canvas.size).astype(np.float32)
+        for place, feed in enumerate(feeds):  # a place that the files hold for only some of the steps has no period
+            for layouts in {self.layouts([step]) for step in feed}:
+                weight[place] *= canvas.reach(layouts).ravel()
+        means = np.divide(total, weight, out=np.zeros_like(total), where=weight > 0)
+        return means.reshape(len(feeds), *canvas.shape), weight.reshape(len(feeds), *canvas.shape) > 0
+
+    def _painted(self, steps: Sequence[Step], depth: float | None, canvas: Canvas) -> tuple[np.ndarray, np.ndarray]:
+        """Where files overlap, the valid pixels of the last by name stay."""
         places: dict[OceanFile, dict[int, int]] = defaultdict(dict)
         for place, step in enumerate(steps):
             for file, index in self.holders[step].items():
                 places[file][place] = index
-        values, valid = np.zeros((len(steps), *canvas.shape), np.float32), np.zeros((len(steps), *canvas.shape), bool)
-        for file in sorted(places, key=lambda file: file.path):
-            for rows, columns in canvas.windows[file.pixels]:
-                pieces = file.read(self.name, depth, list(places[file].values()), rows.stored, columns.stored)
-                for place, piece, is_valid in zip(places[file], *pieces, strict=True):
-                    np.copyto(values[place, rows.placed, columns.placed], piece, where=is_valid)
-                    valid[place, rows.placed, columns.placed] |= is_valid
-            if len(file.timeline.stamps) == 1:  # there may be thousands, and each open file keeps a cache
-                file.close()
+        shape = (len(steps), *canvas.shape)
+        windows = [
+            (file, *window) for file in sorted(places, key=lambda f: f.path) for window in canvas.windows[file.pixels]
+        ]
+        values, valid = np.zeros(shape, np.float32), np.zeros(shape, bool)
+        for file, rows, columns in windows:
+            pieces = file.read(self.storage, self.name, depth, list(places[file].values()), rows.stored, columns.stored)
+            if len(windows) == 1 and pieces[0].shape == shape:
+                return pieces[0][:, rows.placed, columns.placed], pieces[1][:, rows.placed, columns.placed]
+            for place, piece, is_valid in zip(places[file], *pieces, strict=True):
+                np.copyto(values[place, rows.placed, columns.placed], piece, where=is_valid)
+                valid[place, rows.placed, columns.placed] |= is_valid
         return values, valid
-
-    def close(self) -> None:
-        for file in self.files:
-            file.close()

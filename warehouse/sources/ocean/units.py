@@ -68,9 +68,14 @@ class Decoder:
         valid = (stored >= self.low) & (stored <= self.high)
         for fill in self.fills:
             valid &= stored != fill
-        values = np.where(valid, stored, 0).astype(np.float32, copy=False)
-        values *= np.float32(self.scale)
-        values += valid * np.float32(self.offset)
+        if stored.dtype == np.float32:  # multiplying would keep NaN, and clearing bits is faster than choosing
+            values = (stored.view(np.int32) * valid).view(np.float32)
+        else:
+            values = (np.where(valid, stored, 0) if stored.dtype.kind == "f" else stored * valid).astype(np.float32)
+        if self.scale != 1:
+            values *= np.float32(self.scale)
+        if self.offset:
+            values += valid * np.float32(self.offset)
         return values, valid
 
 
