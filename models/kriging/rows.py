@@ -1,0 +1,116 @@
+"""The fished cells of the fishery and of its support, on one scale."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.history import Catch, History
+from models.normals import recent_periods
+from models.series import Floats, Ints, mean_of_known
+
+OWN = 0  # the source that is forecast; its support follows
+MOST_EFFORT_RATIO = 100
+CAP_OVER_99TH_PERCENTILE = 3  # so that one mistyped catch cannot bend the map
+LEAST_SPREAD = 0.01
+FEWEST_PAIRS = 30
+
+
+@dataclass(frozen=True)
+class Rows:
+    """One entry per source, period and fished cell, in order of period."""
+
+    period: Ints
+    cell: Ints
+    source: Ints
+    rate: Floats  # CPUE in the fishery's own terms, over its mean
+    score: Floats  # the square root of that, standardised: what the Gaussian process describes
+    log_effort: Floats  # 0 at the source's median
+
+    def __len__(self) -> int:
+        return len(self.period)
+
+    def __getitem__(self, index: Ints | slice) -> "Rows":
+        return Rows(**{name: column[index] for name, column in vars(self).items()})
+
+    def span(self, period: int) -> slice:
+        return slice(*np.searchsorted(self.period, [period, period + 1]))
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Fixed when the model is fitted, so that later rows are read as the earlier ones were."""
+
+    support: np.ndarray  # names
+    ratios: Floats  # [source] own CPUE over the source's
+    efforts: Floats  # [source] median
+    mean: float
+    cap: float
+    centre: float  # of the square root of the rate
+    spread: float
+
+    def sources(self, history: History) -> list[Catch]:
+        return [history.catch, *(history.support[name] for name in self.support)]
+
+    def rows(self, history: History, first: int) -> Rows:
+        """The rows from period `first` on."""
+        found = []
+        for source, catch in enumerate(self.sources(history)):
+            period, cell = np.nonzero(np.isfinite(catch.cpue[first:]))
+            period = period + first
+            rate = np.clip(catch.cpue[period, cell] * self.ratios[source] / self.mean, 0, self.cap)
+            effort = np.clip(
+                catch.effort[period, cell] / self.efforts[source], 1 / MOST_EFFORT_RATIO, MOST_EFFORT_RATIO
+            )
+            found.append((period, cell, np.full(len(cell), source), rate, self.score(rate), np.log(effort)))
+        rows = Rows(*map(np.concatenate, zip(*found, strict=True)))
+        return rows[np.argsort(rows.period, kind="stable")]
+
+    def score(self, rate: Floats) -> Floats:
+        return (np.sqrt(rate) - self.centre) / self.spread
+
+    def root(self, score: Floats) -> Floats:
+        """The square root of the rate that a score stands for."""
+        return np.maximum(self.centre + self.spread * score, 0)
+
+
+def fit_scale(history: History) -> Scale:
+    own = history.catch
+    first = recent_periods(history)[0]
+    ratios = {name: catch_ratio(own, catch) for name, catch in history.support.items() if catch.end}
+    support = {name: ratio for name, ratio in ratios.items() if ratio > 0}
+    sources = [own, *(history.support[name] for name in support)]
+    factors = np.array([1, *support.values()])
+    cpue = np.concatenate([_known(each.cpue[first:]) * factor for each, factor in zip(sources, factors, strict=True)])
+    cap = CAP_OVER_99TH_PERCENTILE * np.quantile(cpue[cpue > 0], 0.99, method="lower") if cpue.any() else np.inf
+    cpue = np.clip(cpue, 0, cap)
+    mean = cpue.mean() or 1.0
+    root = np.sqrt(cpue / mean)
+    return Scale(
+        support=np.array(list(support), str),
+        ratios=factors,
+        efforts=np.array([np.median(each.effort[np.isfinite(each.cpue)]) for each in sources]),
+        mean=mean,
+        cap=cap / mean,
+        centre=root.mean(),
+        spread=max(root.std(), LEAST_SPREAD),
+    )
+
+
+def catch_ratio(own: Catch, other: Catch) -> float:
+    """Own CPUE over the other's, or 0 if either caught nothing.
+
+    They are compared where they fished the same cell in the same period, or failing that the same cell, or anywhere.
+    """
+    shared = min(len(own.cpue), len(other.cpue))
+    ours, theirs = own.cpue[:shared], other.cpue[:shared]
+    if np.isfinite(ours + theirs).sum() < FEWEST_PAIRS:
+        ours, theirs = own.cpue, np.broadcast_to(mean_of_known(other.cpue), own.cpue.shape)
+    if not np.isfinite(ours + theirs).any():
+        theirs = np.full(ours.shape, np.nanmean(other.cpue))
+    is_pair = np.isfinite(ours + theirs)
+    total = theirs[is_pair].sum(dtype=float)
+    return float(ours[is_pair].sum(dtype=float) / total) if total > 0 else 0.0
+
+
+def _known(values: Floats) -> Floats:
+    return values[np.isfinite(values)].astype(float)

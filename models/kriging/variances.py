@@ -1,0 +1,109 @@
+"""How much each process varies at each spatial scale, by the likelihood of a few blocks of neighbouring rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import lapack
+
+from models.history import History
+from models.kriging.processes import KERNELS, Part, Process, process_of_field, spatial_kernels
+from models.kriging.rows import Rows
+from models.series import Floats, Ints
+
+BLOCKS = 8
+BLOCK_ROWS = 350
+ROUNDS = 10
+YEARS = 15
+PRIOR_NOISE = 0.1
+PRIOR_STRENGTH = 0.3  # in degrees of freedom
+LEAST_NOISE = 0.003  # keeps single precision safe on data with no noise
+
+
+@dataclass(frozen=True)
+class Variances:
+    kernels: Floats  # [process, kernel]
+    noise: Floats  # [source, 2]: a constant part, and one inverse to effort
+
+
+def noise_variance(noise: Floats, source: Ints | int, log_effort: Floats) -> Floats:
+    return noise[source, 0] + noise[source, 1] * np.exp(-log_effort)
+
+
+def fit_variances(history: History, processes: list[Process], rows: Rows, multipliers: Floats) -> Variances:
+    """The covariance is linear in the variances, so each is scaled by how much of it the data use (MacKay's update)."""
+    sources = int(rows.source.max()) + 1
+    blocks = [_Block(history, processes, rows[index], multipliers[index], sources) for index in _blocks(history, rows)]
+    prior = np.concatenate([np.repeat([each.prior for each in processes], KERNELS), np.full(2 * sources, PRIOR_NOISE)])
+    split = len(processes) * KERNELS
+
+    def unpack(flat: Floats) -> Variances:
+        return Variances(flat[:split].reshape(-1, KERNELS), np.maximum(flat[split:], LEAST_NOISE).reshape(-1, 2))
+
+    flat = prior
+    for _ in range(ROUNDS):
+        used, offered = np.sum([block.evidence(unpack(flat)) for block in blocks], axis=0)
+        flat = (flat**2 * np.maximum(used, 0) + PRIOR_STRENGTH * prior) / (
+            flat * np.maximum(offered, 0) + PRIOR_STRENGTH
+        )
+    return unpack(flat)
+
+
+def _blocks(history: History, rows: Rows) -> list[Ints]:
+    """Rows near a random one: in turn a long series of a few cells, a compact lump, a wide map, and a loose cloud."""
+    pool = np.flatnonzero(rows.period > rows.period[-1] - YEARS * history.periods_per_year)
+    if len(pool) <= 2 * BLOCK_ROWS:
+        return [pool]
+    random = np.random.default_rng(0)
+    lat, lon, period = history.lat[rows.cell[pool]], history.lon[rows.cell[pool]], rows.period[pool]
+    blocks = []
+    for turn, centre in enumerate(random.integers(len(pool), size=BLOCKS)):
+        far = np.hypot(lat - lat[centre], (lon - lon[centre]) / 2) / history.cell_degrees + 0.5
+        apart = np.abs(period - period[centre]) * 12 / history.periods_per_year + 0.5
+        loose = far * apart**0.3 * random.random(len(pool)) ** 0.7
+        distance = (far + apart / 60, far + apart / 6, far / 6 + apart, loose)[turn % 4]
+        blocks.append(pool[np.argpartition(distance, BLOCK_ROWS)[:BLOCK_ROWS]])
+    return blocks
+
+
+class _Block:
+    """The covariances of some rows, as one triangle of pairs."""
+
+    def __init__(self, history: History, processes: list[Process], rows: Rows, multipliers: Floats, sources: int):
+        self.score = rows.score.astype(np.float32)
+        self.first, self.second = first, second = np.tril_indices(len(rows))
+        self.place = first * len(rows) + second
+        self.copies = np.where(first == second, 1, 2).astype(np.float32)
+        months = (np.abs(rows.period[first] - rows.period[second]) * 12 / history.periods_per_year).astype(np.float32)
+        self.in_time = np.zeros((len(processes), len(first)), np.float32)
+        for index, (process, field) in enumerate(zip(processes, _fields(processes), strict=True)):
+            if process.part != Part.ABUNDANCE:  # its multiplier is not known yet, so it keeps its prior
+                products = (multipliers[:, field] @ multipliers[:, field].T).take(self.place)
+                self.in_time[index] = products * np.exp(-np.minimum(months / process.months, 20))
+        cells, position = np.unique(rows.cell, return_inverse=True)
+        kernels = spatial_kernels(history, cells, cells).reshape(KERNELS, -1)
+        self.in_space = kernels.take(position[first] * len(cells) + position[second], axis=1)
+        self.noises = np.zeros((sources, 2, len(rows)))
+        self.noises[rows.source, :, np.arange(len(rows))] = np.exp(np.outer(rows.log_effort, [0, -1]))
+
+    def evidence(self, variances: Variances) -> Floats:
+        """[2, variance]: with K the covariance and D its derivative, y'K⁻¹DK⁻¹y and the trace of K⁻¹D."""
+        size = len(self.score)
+        noises = self.noises.reshape(-1, size)
+        covariance = np.zeros(size * size, np.float32)
+        spatial = variances.kernels.astype(np.float32) @ self.in_space
+        covariance[self.place] = np.einsum("pn,pn->n", spatial, self.in_time)
+        covariance[:: size + 1] += variances.noise.ravel() @ noises
+        factor, _ = lapack.spotrf(covariance.reshape(size, size).T, overwrite_a=True)
+        weights, _ = lapack.spotrs(factor, self.score)
+        inverse, _ = lapack.spotri(factor, overwrite_c=True)
+
+        def traces(pairs: Floats, diagonal: Floats) -> Floats:
+            return np.append(self.in_time @ (self.in_space * (pairs * self.copies)).T, noises @ diagonal)
+
+        used = traces(weights[self.first] * weights[self.second], weights**2)
+        return np.array([used, traces(inverse.T.take(self.place), inverse.diagonal())])
+
+
+def _fields(processes: list[Process]) -> list[Ints]:
+    owner = process_of_field(processes)
+    return [np.flatnonzero(owner == index) for index in range(len(processes))]
