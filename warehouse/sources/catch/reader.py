@@ -1,7 +1,7 @@
 """Reads a catch source once for all its fisheries."""
 
-import zipfile
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +9,16 @@ import polars as pl
 
 from warehouse.config.catch import CatchSource
 from warehouse.config.fishery import Fishery
+from warehouse.errors import Refusal
+from warehouse.sources.catch import overlap
+from warehouse.sources.catch.files import damage_refused, sheets_in
+from warehouse.sources.catch.formats.registry import FORMATS
+from warehouse.sources.catch.gridding import observations
+from warehouse.sources.catch.records import Records
+from warehouse.sources.catch.sheet import count_matches
+from warehouse.sources.catch.tally import Tally, tally_sheet
+
+FEWEST_TELLING_BLANKS = 20
 
 
 @dataclass(frozen=True)
@@ -21,29 +31,109 @@ class CatchBatch:
 
 
 def read_catch(files: Sequence[Path], source: CatchSource, fisheries: Mapping[str, Fishery]) -> CatchBatch:
-    (path,) = files
-    with zipfile.ZipFile(path) as archive:
-        member = next(n for n in archive.namelist() if n.lower().endswith(".csv") and "coverage" not in n.lower())
-        raw = pl.read_csv(archive.read(member), infer_schema=False).rename(str.upper).with_row_index("line", 2)
-    longline, size = "HHOOKS" in raw.columns, 5 if "LAT5" in raw.columns else 1
+    species = sorted({fishery.species.upper() for fishery in fisheries.values()})
+    notes: list[str] = []
+    # Excel keeps a ~$ file beside each open workbook, and a glob finds it.
+    opened = [
+        (path, records)
+        for path in sorted(files)
+        if not path.name.startswith("~$")
+        for records in _open(path, source, species, notes)
+    ]
+    if not opened:
+        raise Refusal(f"{source.path}: no file gives the catch in the unit wanted. Check `path` and `catch_unit`.")
+    sheets = [records for _, records in opened]
+    _refuse_mixtures(sheets)
 
-    def centre(name: str) -> pl.Expr:
-        text = pl.col(f"{name}{size}")
-        return text.str.head(-1).cast(float) * pl.when(text.str.contains("[SW]")).then(-1).otherwise(1) + size / 2
+    tallies = [tally_sheet(records, number, fisheries) for number, records in enumerate(sheets)]
+    for (number,), copies in _copies(sheets, tallies, source).group_by("sheet"):
+        tallies[number] = tally_sheet(sheets[number], number, fisheries, copies["line"])
+    _refuse_if_none_count(tallies, source)
+    _refuse_doubtful_blanks(sheets, tallies, source)
 
-    observations = {
-        name: raw.select(
-            period=pl.col("YY").cast(pl.Int32) * 12 + pl.col("MM").cast(pl.Int32) - 1,
-            cell=fishery.grid.cell_of(centre("LAT"), centre("LON")),
-            effort=pl.col("HHOOKS").cast(float) / 10 if longline else pl.col("DAYS").cast(float),
-            catch=pl.sum_horizontal(pl.col(f"^{fishery.species}_{'N' if longline else 'C_.*'}$").cast(float)),
-            file=pl.lit(str(path)),
-            line=pl.col("line").cast(pl.Int64),
+    rows_read = Counter(dict.fromkeys(files, 0))
+    for (path, records), tally in zip(opened, tallies, strict=True):
+        rows_read[path] += tally.rows_read
+        for reason, count in tally.left_out.items():
+            notes.append(f"{records.sheet.name}: {count:,} row{'s' * (count > 1)} left out: {reason}.")
+    return CatchBatch(
+        observations={
+            name: observations([tally.sums[name] for tally in tallies], fishery, sheets)
+            for name, fishery in fisheries.items()
+        },
+        unit=sheets[0].layout.unit,
+        quarantine=pl.concat(tally.quarantine for tally in tallies),
+        rows_read=dict(rows_read),
+        notes=notes,
+    )
+
+
+def _open(path: Path, source: CatchSource, species: Collection[str], notes: list[str]) -> list[Records]:
+    """The file's sheets that hold catch. Workbooks and zips also have code lists and summaries."""
+    format = FORMATS[source.format]
+    expected = format.headers(source)
+    sheets = sheets_in(path, expected, source)
+    matches = [count_matches(sheet.header, expected) for sheet in sheets]
+    if not any(matches):
+        raise Refusal(
+            f"{path}: no header has the columns {', '.join(expected).replace('|', ' or ')}. Check that the file is "
+            "not empty and that `format` and `columns` fit it; text in an unusual encoding needs `encoding`."
         )
-        .filter(pl.col("cell").is_not_null(), pl.col("effort") > 0, pl.col("period") >= (fishery.start_year or 0) * 12)
-        .sort("period", "cell")
-        for name, fishery in fisheries.items()
-    }
-    quarantine = pl.DataFrame(schema={"file": pl.String, "line": pl.Int64, "reason": pl.String, "content": pl.String})
-    unit = "fish per 1000 hooks" if longline else "tonnes per day"
-    return CatchBatch(observations, unit, quarantine, {path: raw.height}, [])
+    found = []
+    for sheet, count in zip(sheets, matches, strict=True):
+        if count == max(matches) or 2 * count > len(expected):
+            with damage_refused(path):
+                layout = format.layout(sheet, source, species)
+            found += [Records(sheet, layout, source)] if layout else []
+        elif source.format == "table":
+            notes.append(f"{sheet.name} was skipped because it lacks the mapped columns.")
+    return found
+
+
+def _refuse_mixtures(sheets: Sequence[Records]) -> None:
+    first = sheets[0]
+    for other in sheets:
+        if other.layout.unit != first.layout.unit:
+            raise Refusal(
+                f"{first.sheet.name} gives {first.layout.unit} and {other.sheet.name} gives {other.layout.unit}. "
+                "They are never summed: make each a catch source of its own."
+            )
+        if other.layout.side != first.layout.side:
+            raise Refusal(
+                f"{first.sheet.name} and {other.sheet.name} have squares of different sizes, and may hold the same "
+                "catch twice. Keep the files of one size."
+            )
+
+
+def _copies(sheets: Sequence[Records], tallies: Sequence[Tally], source: CatchSource) -> pl.DataFrame:
+    """Only days that several sheets have are compared, so files that follow one another are read once."""
+    days = pl.concat([tally.days for tally in tallies])
+    if not sheets[0].layout.one_row_per_stratum:
+        days = days.filter(days.is_duplicated())
+    if days.is_empty() or source.overlap == "add":
+        return pl.DataFrame(schema={"sheet": pl.Int32})
+    involved = {n: sheets[n] for n, tally in enumerate(tallies) if tally.days.is_in(days.implode()).any()}
+    return overlap.copies(involved, days.unique(), {n: tally.sound for n, tally in enumerate(tallies)}, source)
+
+
+def _refuse_if_none_count(tallies: Sequence[Tally], source: CatchSource) -> None:
+    reasons = sum((tally.left_out for tally in tallies), Counter())
+    if reasons and not any(tally.sound for tally in tallies):
+        raise Refusal(
+            f"{source.path}: every row is left out: {'; '.join(reasons)}. "
+            "Check `where`, `flags`, `set_types` and `effort_unit`."
+        )
+
+
+def _refuse_doubtful_blanks(sheets: Sequence[Records], tallies: Sequence[Tally], source: CatchSource) -> None:
+    """If blanks are how a logbook writes no catch, leaving them out would raise every CPUE."""
+    if source.format != "table" or source.blank_catch:
+        return
+    sound = sum(tally.sound for tally in tallies)
+    for catch in tallies[0].blanks:
+        blanks = sum(tally.blanks[catch] for tally in tallies)
+        if blanks >= max(FEWEST_TELLING_BLANKS, sound / 50) and not any(tally.zeros[catch] for tally in tallies):
+            raise Refusal(
+                f"{source.path}: the {catch} is blank in {blanks:,} rows and 0 in none, so a blank is ambiguous. "
+                'Set blank_catch = "zero" if nothing was caught, or "unknown" if it was not recorded.'
+            )

@@ -1,0 +1,165 @@
+import io
+import zipfile
+from datetime import datetime
+
+import polars as pl
+import pytest
+import xlsxwriter
+
+from tests.warehouse.sources.catch.logbooks import HEADER, ROWS, SUMS, read, refusal, sums, write
+from warehouse.sources.catch import delimited, files, gridding
+
+CLEAN = "\n".join([HEADER, *ROWS, ""])
+SAVED = {
+    "byte-order mark": ("\ufeff" + CLEAN).encode(),
+    "CRLF": CLEAN.replace("\n", "\r\n").encode(),
+    "CR": CLEAN.replace("\n", "\r").encode(),
+    "no last line end": CLEAN.strip().encode(),
+    "UTF-16 with tabs": CLEAN.replace(",", "\t").encode("utf-16"),
+    "UTF-16 with no mark": CLEAN.encode("utf-16-be"),
+    "Windows-1252": CLEAN.encode("cp1252"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ",").replace("2400", "2.400").encode(),
+    "thousands commas": CLEAN.replace("2400", '"2,400"').encode(),
+    "title rows": ("Logbook, 2019\nsep=,\n\n" + CLEAN).encode(),
+    "empty rows": CLEAN.replace("\n", "\n\n,,,,,\n").encode(),
+    "padding": CLEAN.replace(",", " , ").encode(),
+    "upper case": CLEAN.upper().encode(),
+    "trailing separators": CLEAN.replace("\n", ",\n").encode(),
+    "line breaks in quotes": CLEAN.replace("Lagoon", '"La,\n""goon"""').replace("hooks", '"ho\noks"').encode(),
+    "stray quotes": CLEAN.replace("Aïda", '6" mesh').encode(),
+    "units in cells": CLEAN.replace("2400", "2400 hooks").encode(),
+}
+
+
+@pytest.mark.parametrize("block_bytes", [delimited.BLOCK_BYTES, 7])
+@pytest.mark.parametrize("form", SAVED)
+def test_a_file_as_people_save_it_reads_like_the_clean_one(tmp_path, monkeypatch, form, block_bytes):
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", block_bytes)
+    monkeypatch.setattr(gridding, "SUM_ABOVE_ROWS", 1)
+    (tmp_path / "log.csv").write_bytes(SAVED[form])
+    assert sums(tmp_path / "log.csv") == SUMS
+
+
+@pytest.mark.parametrize("repeats", [1, 2000])
+@pytest.mark.parametrize("encoding", ["gbk", "utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
+def test_chinese_headers_and_positions(tmp_path, encoding, repeats):
+    rows = ["2019年7月1日,鲁荣渔1号,南纬12度30分,172°15′E,2000,30"] * repeats
+    path = write(tmp_path, rows, header="日期,船名,纬度,经度,钩数,产量（尾）", encoding=encoding)
+    columns = {"date": "日期", "lat": "纬度", "lon": "经度", "effort": "钩数"}
+    found = sums(path, columns=columns, species={"ALB": "产量(尾)"})
+    assert found == {("2019-07", -12.5, 172.5): (2 * repeats, 30 * repeats)}
+
+
+@pytest.mark.parametrize("position", ["12.5°S,172.25°E", "12°30'S,172°15'E"])
+@pytest.mark.parametrize("encoding", ["gbk", "cp1252", "utf-8"])
+def test_a_degree_sign_as_the_only_letter_beyond_ascii(tmp_path, encoding, position):
+    repeats = 50
+    path = write(tmp_path, [f"2019-07-01,A,{position},2000,30"] * repeats, encoding=encoding)
+    assert sums(path) == {("2019-07", -12.5, 172.5): (2 * repeats, 30 * repeats)}
+
+
+def test_a_file_too_short_to_show_its_encoding_is_not_misread(tmp_path):
+    path = write(tmp_path, ["2019-07-01,A,12.5°S,172.25°E,2000,30"], encoding="cp1252")
+    assert "`encoding`" in refusal(path)
+    assert list(sums(path, encoding="cp1252")) == [("2019-07", -12.5, 172.5)]
+
+
+def test_another_encoding_is_refused_until_it_is_named(tmp_path):
+    path = write(tmp_path, header="дата,судно,широта,долгота,крючки,улов", rows=ROWS[2:], encoding="cp1251")
+    keys = {"columns": {"date": "дата", "lat": "широта", "lon": "долгота", "effort": "крючки"}}
+    assert "`encoding`" in refusal(path, species={"ALB": "улов"}, **keys)
+    assert len(sums(path, species={"ALB": "улов"}, encoding="windows-1251", **keys)) == 2
+
+
+def workbook(path, far_corner=False):
+    with xlsxwriter.Workbook(path, {"default_date_format": "dd/mm/yy"}) as book:
+        book.add_worksheet("Codes").write_row(0, 0, ["code", "meaning"])
+        book.add_worksheet("Empty")
+        chart = book.add_chart({"type": "line"})
+        chart.add_series({"values": "=Sets!$E$5:$E$8"})
+        book.add_chartsheet("Chart").set_chart(chart)
+        sheet = book.add_worksheet("Sets")
+        sheet.write(1, 1, "Season 2019")
+        sheet.write_row(3, 1, HEADER.split(","))
+        for number, row in enumerate(ROWS, 4):
+            day, vessel, *figures = row.split(",")
+            sheet.write_row(number, 1, [datetime.fromisoformat(day), vessel, *map(float, figures)])
+        if far_corner:
+            sheet.write("XFD1048576", "x")
+    return path
+
+
+def test_a_workbook_is_read_from_the_sheet_with_the_columns(tmp_path):
+    path = workbook(tmp_path / "log.xlsx")
+    assert sums(path) == sums(path, sheet="sets") == SUMS
+    assert read(path).observations["tuna"].sort("line").row(0)[-2:] == (f"{path} (Sets)", 5)
+    assert "no sheet `Log`" in refusal(path, sheet="Log")
+
+
+@pytest.mark.parametrize("date", [pl.Date, pl.Datetime("us", "UTC"), pl.String])
+@pytest.mark.parametrize("number", [pl.Float64, pl.Float32, pl.Decimal(10, 3), pl.String])
+def test_parquet(tmp_path, date, number):
+    rows = pl.read_csv(write(tmp_path), try_parse_dates=True)
+    rows.cast({"date": date, "lat": number, "alb": number}).write_parquet(tmp_path / "log.parquet")
+    assert sums(tmp_path / "log.parquet") == SUMS
+
+
+def zipped(path, members):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return path
+
+
+def test_a_zip_may_mix_kinds_of_file(tmp_path):
+    parquet = io.BytesIO()
+    pl.read_csv(write(tmp_path)).write_parquet(parquet)
+    members = {
+        "2019/a.CSV": CLEAN,
+        "b.xlsx": workbook(tmp_path / "b.xlsx").read_bytes(),
+        "c.parquet": parquet.getvalue(),
+        "__MACOSX/._a.csv": b"\0\5",
+        "notes.txt": "Sent on Monday.",
+    }
+    assert sums(zipped(tmp_path / "log.zip", members)) == SUMS
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "no header has the columns"),
+        (bytes(range(256)) * 50, "no header has the columns"),
+        (b"<!DOCTYPE html><p>Please accept the terms", "web page"),
+        (b"PK\x03\x04 cut short", "damaged"),
+        (b"PAR1 cut short", "damaged"),
+        (b"\xd0\xcf\x11\xe0 cut short", "damaged"),
+        (b"\x1f\x8b\x08\x00", "only zip"),
+        (CLEAN.replace("hooks", "hoks").encode(), "no column `hooks`. Did you mean `hoks`?"),
+        (CLEAN.replace("vessel", "lat").encode(), "2 columns are headed `lat`"),
+        (CLEAN.replace("Aïda", '"Aïda').encode(), "line 3: a quotation mark"),
+    ],
+)
+def test_what_is_no_table_is_refused_with_the_cause(tmp_path, content, cause):
+    path = tmp_path / "log.csv"
+    path.write_bytes(content)
+    assert cause in refusal(path)
+    assert refusal(path).startswith(str(path))
+
+
+def test_a_zip_damaged_past_its_start_is_refused(tmp_path):
+    path = tmp_path / "log.zip"
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("log.csv", CLEAN + "\n".join(ROWS * 2000))
+    path.write_bytes(path.read_bytes()[::-1].replace(b"0121", b"0129", 1)[::-1])
+    assert "damaged" in refusal(path)
+
+
+def test_limits(tmp_path, monkeypatch):
+    assert "the limit is 100,000,000" in refusal(zipped(tmp_path / "bomb.zip", {"log.csv": b"0" * 101_000_000}))
+    assert "used range" in refusal(workbook(tmp_path / "wide.xlsx", far_corner=True))
+    inner = zipped(tmp_path / "inner.zip", {"log.csv": CLEAN})
+    assert "zip within a zip" in refusal(zipped(tmp_path / "outer.zip", {"inner.zip": inner.read_bytes()}))
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 1000)
+    assert "longer than the limit" in refusal(write(tmp_path, ["x" * 2_000_000]))
+    monkeypatch.setattr(files, "MOST_BYTES", 100)
+    assert "the limit is 100." in refusal(write(tmp_path))

@@ -1,0 +1,78 @@
+"""WCPFC's public longline, purse-seine and pole-and-line files, with the old headers or the new."""
+
+from collections.abc import Collection
+
+import polars as pl
+
+from warehouse.config.catch import CatchSource, CatchUnit, EffortUnit
+from warehouse.errors import Refusal
+from warehouse.sources.catch.layout import Format, Layout, total, unknown_species
+from warehouse.sources.catch.sheet import Sheet, folded
+
+FLAG = ("flag_code", "flag_id", "flag")
+
+
+def layout(sheet: Sheet, source: CatchSource, species: Collection[str]) -> Layout:
+    month = sheet.find("MM")
+    if month is None:
+        raise Refusal(
+            f"{sheet.name}: there is no month column (MM), and totals by year or quarter cannot be shared out "
+            "among months. Use WCPFC's file by year and month, such as WCPFC_L_PUBLIC_BY_YY_MM.zip."
+        )
+    effort, effort_unit = _effort(sheet, source)
+    unit = source.catch_unit or ("fish" if effort_unit == "hooks" else "tonnes")
+    flag = sheet.need(*FLAG) if source.flags else sheet.find(*FLAG)
+    return Layout(
+        time=[sheet.need("YY"), month],
+        place=[sheet.need("LAT5", "LAT1", "lat_short"), sheet.need("LON5", "LON1", "lon_short")],
+        position="south-west",
+        side=_side(sheet),
+        effort=total(effort),
+        effort_unit=effort_unit,
+        hooks_counted_in=100,
+        catch={code: _catch(sheet, source, code, unit) for code in species},
+        catch_unit=unit,
+        identity=sheet.matching(r"(fleet|gear)\w*") | ({"flag": flag} if flag else {}),
+        one_row_per_stratum=True,
+        keep={flag: source.flags} if flag and source.flags else {},
+    )
+
+
+def _side(sheet: Sheet) -> float:
+    if sheet.find("LAT5", "LAT1"):
+        return 5 if sheet.find("LAT5") else 1
+    # `lat_short` heads files of either size, and the CWP code says which this is.
+    column = sheet.need("cwp_grid")
+    codes = next(sheet.blocks([column], []), pl.DataFrame(schema={column: pl.String}))[column]
+    return 1 if codes.str.strip_chars().str.starts_with("5").any() else 5
+
+
+def _effort(sheet: Sheet, source: CatchSource) -> tuple[list[str], EffortUnit]:
+    if source.set_types:
+        known = [name.removeprefix("sets") for name in sheet.matching(r"sets\w+")]
+        if not {folded(kind) for kind in source.set_types} <= set(known):
+            raise Refusal(
+                f"{sheet.name}: set_types must be among the file's, which are {', '.join(known).upper() or 'none'}."
+            )
+        return list({sheet.need(f"SETS_{kind}") for kind in source.set_types}), "sets"
+    column = sheet.need("HHOOKS", "DAYS")
+    return [column], "hooks" if column == sheet.find("HHOOKS") else "days"
+
+
+def _catch(sheet: Sheet, source: CatchSource, code: str, unit: CatchUnit) -> pl.Expr:
+    known = sorted({name[:3].upper() for name in sheet.matching(r"[a-z]{3}(n|c|c(una|log|dfad|afad|oth))")})
+    if code not in known:
+        raise unknown_species(sheet.name, code, known)
+    kinds = "|".join(map(folded, source.set_types)) or r"\w*"
+    columns = sheet.matching(folded(code) + ("n" if unit == "fish" else f"c({kinds})"))
+    if not columns:
+        other = "tonnes" if unit == "fish" else "fish"
+        raise Refusal(f'{sheet.name}: the file has no catch of {code} in {unit}. Set catch_unit = "{other}".')
+    return total(sorted(columns.values())) * (1000 if unit == "kg" else 1)
+
+
+def _headers(source: CatchSource) -> list[str]:
+    return ["YY", "MM", "LAT5|LAT1|lat_short", "LON5|LON1|lon_short", "HHOOKS|DAYS"]
+
+
+FORMAT = Format(_headers, layout)

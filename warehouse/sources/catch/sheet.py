@@ -1,0 +1,71 @@
+"""A table with a header, whatever kind of file holds it."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from warehouse.errors import Refusal
+
+MOST_ROWS_ABOVE_HEADER = 100
+BLOCK_ROWS = 250_000
+
+
+def folded(name: str) -> str:
+    """A name without its case, spaces, line breaks and punctuation."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def count_matches(row: Sequence[str], expected: Collection[str]) -> int:
+    """How many of the expected names the row has; `A|B` is one name with two spellings."""
+    cells = {folded(cell) for cell in row}
+    return sum(not cells.isdisjoint(map(folded, [name, *name.split("|")])) for name in expected)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Columns go by their place in the header, as text ("0", "1"...), since headers may repeat or be empty.
+
+    `blocks(columns, numbers)` yields those columns with each row's `line`, and `overflows` where the row is
+    longer than the header. They are text or dates, except that `numbers` may come as floats.
+    """
+
+    name: str  # the file, and the worksheet or zip member, for messages
+    header: Sequence[str]
+    blocks: Callable[[Collection[str], Collection[str]], Iterator[pl.DataFrame]]
+    point_is_decimal: bool = True  # false where 1.200 could as well be twelve hundred
+
+    def title(self, column: str) -> str:
+        return " ".join(self.header[int(column)].split())
+
+    def matching(self, pattern: str) -> dict[str, str]:
+        """The columns whose folded names match, by those names."""
+        names = {folded(name): str(place) for place, name in enumerate(self.header)}
+        return {name: column for name, column in names.items() if re.fullmatch(pattern, name)}
+
+    def find(self, *names: str) -> str | None:
+        """The column with the first of these names that the header has."""
+        for name in names:
+            places = [place for place, cell in enumerate(self.header) if folded(cell) == folded(name)]
+            if len(places) > 1:
+                places = [place for place in places if self.header[place].strip() == name] or places
+            if len(places) > 1:
+                raise Refusal(f"{self.name}: {len(places)} columns are headed `{name}`. Rename all but one.")
+            if places:
+                return str(places[0])
+        return None
+
+    def need(self, *names: str) -> str:
+        if column := self.find(*names):
+            return column
+        # A file with no header has a row of data in its place, and figures must not reach the message.
+        titles = [" ".join(cell.split()) for cell in self.header if re.match(r"\s*[^\W\d]\D*\d?\D*$", cell)]
+        nearest = difflib.get_close_matches(names[0], titles, n=1)
+        mend = f"Did you mean `{nearest[0]}`?" if nearest else f"Its columns are {', '.join(titles[:40])}."
+        raise Refusal(f"{self.name}: there is no column `{names[0]}`. {mend}")
+
+    def refusal(self, line: object, cause: str) -> Refusal:
+        return Refusal(f"{self.name}, line {line}: {cause}")
