@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from datetime import date
 
 import polars as pl
-from prefect import flow
 
 from flows.folds import run_folds, sets_of
 from flows.histories import Plan
 from flows.ingest import ingest_fishery
 from flows.lineup import lineup
 from flows.periods import days_of
-from flows.run import Run, running
+from flows.run import Run, command_flow, running
 from flows.skill import update_skill
 from models.folds import yearly_folds
 from validation.scores import REFERENCE
@@ -21,7 +20,7 @@ from warehouse.store.database import insert, transaction
 from warehouse.store.forecasts import earlier_run, store_backtest
 
 
-@flow(name="backtest", flow_run_name="backtest")
+@command_flow("backtest")
 def backtest_flow(
     config: str,
     home: str,

@@ -1,32 +1,83 @@
-"""Sends training to a Dask cluster. Workers get arrays and return arrays, so they need no shared disk."""
+"""Sends training to a Dask cluster.
 
+Workers get arrays and return arrays. The Prefect task that waits for each stays in the flow's process, so workers
+need no shared disk, and no route to a Prefect server that may listen on loopback alone.
+"""
+
+import time
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from functools import partial
+from uuid import uuid4
 
-import dask
-from prefect import Task
+from distributed import Client, Future
 from prefect.utilities.annotations import quote
 from prefect_dask import DaskTaskRunner
 
+from flows.remote import carry_out_alone
+from flows.run import step
 from models.registry import MODELS
 from models.work import Done, Work
 from warehouse.errors import Refusal
+from warehouse.store.runs import VERSION
+
+PATIENCE_SECONDS = 300  # for a worker to join, or to come back
 
 
 @contextmanager
-def cluster_executor(address: str, task: Task) -> Iterator[Callable[[str, Work], Callable[[], Done]]]:
+def cluster_executor(address: str) -> Iterator[Callable[[str, Work], Callable[[], Done]]]:
     with ExitStack() as stack:
         try:
-            runner = stack.enter_context(DaskTaskRunner(address=address))
-            workers = runner.client.scheduler_info(n_workers=-1)["workers"].values()
-        except OSError as error:
+            cluster = _Cluster(stack.enter_context(DaskTaskRunner(address=address)).client, address)
+        except (OSError, ValueError) as error:
             raise Refusal(f"compute.dask_scheduler: cannot reach {address}: {error}") from None
-        has_gpu = any(worker["resources"].get("GPU") for worker in workers)
+        stack.enter_context(warnings.catch_warnings())
+        # Dask advises scattering large arrays, but those would be lost with the worker that holds them.
+        warnings.filterwarnings("ignore", "Sending large graph")
+        yield cluster.start
 
-        def start(title: str, work: Work) -> Callable[[], Done]:
-            needs: dict[str, Any] = {"resources": {"GPU": 1}} if has_gpu and MODELS[work.model].is_network else {}
-            with dask.annotate(**needs):
-                return runner.submit(task, {"title": title, "work": quote(work)}).result
 
-        yield start
+class _Cluster:
+    def __init__(self, client: Client, address: str) -> None:
+        self._client, self._address = client, address
+        self._unmanned_since: dict[bool, float] = {}  # by whether the work needs a GPU
+        while not self._is_manned(needs_gpu=False):
+            time.sleep(1)
+
+    def start(self, title: str, work: Work) -> Callable[[], Done]:
+        needs_gpu = MODELS[work.model].is_network and self._workers(with_gpu=True) > 0
+        future = self._client.submit(
+            partial(carry_out_alone, work, VERSION),
+            key=f"{work.model}-{uuid4()}",
+            resources={"GPU": 1} if needs_gpu else None,
+        )
+        return partial(_train_on_cluster, title, quote(partial(self._result, future, needs_gpu)))
+
+    def _result(self, future: Future, needs_gpu: bool) -> Done:
+        while True:
+            try:
+                return future.result(timeout=1)
+            except TimeoutError:
+                if future.status == "error":
+                    raise
+                self._is_manned(needs_gpu)
+
+    def _is_manned(self, needs_gpu: bool) -> bool:
+        """Refuses once nobody could take the work for too long: Dask would wait for ever, holding the warehouse."""
+        if self._workers(with_gpu=needs_gpu):
+            self._unmanned_since.pop(needs_gpu, None)
+            return True
+        if time.monotonic() - self._unmanned_since.setdefault(needs_gpu, time.monotonic()) > PATIENCE_SECONDS:
+            worker = "worker with a GPU" if needs_gpu else "worker"
+            raise Refusal(f"compute.dask_scheduler: {self._address} has had no {worker} for {PATIENCE_SECONDS} seconds")
+        return False
+
+    def _workers(self, with_gpu: bool) -> int:
+        workers = self._client.scheduler_info(n_workers=-1)["workers"].values()
+        return sum(not with_gpu or worker["resources"].get("GPU", 0) >= 1 for worker in workers)
+
+
+@step("train and forecast", "{title}")
+def _train_on_cluster(title: str, wait: Callable[[], Done]) -> Done:
+    return wait()

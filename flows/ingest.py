@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 
-from prefect import flow
-
 from flows.histories import Plan
 from flows.lineup import lineup, patches_of
-from flows.run import Run, running, step
+from flows.run import Run, command_flow, running, step
 from flows.skill import update_skill
 from flows.sources import files_of
 from models.interface import Patch
@@ -21,7 +19,7 @@ from warehouse.ingest.ocean import stage_ocean
 from warehouse.store.database import scalar, transaction
 
 
-@flow(name="ingest", flow_run_name="ingest")
+@command_flow("ingest")
 def ingest_flow(config: str, home: str, fisheries: list[str] | None = None) -> None:
     """Ingest, validate and publish, with no training."""
     with running("ingest", config, home) as run:

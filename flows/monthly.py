@@ -2,34 +2,38 @@
 
 from collections.abc import Sequence
 from datetime import date
-
-from prefect import flow
+from pathlib import Path
+from typing import Literal
 
 from flows.folds import run_folds, sets_of
 from flows.histories import Plan
 from flows.ingest import ingest_fishery
 from flows.lineup import lineup
 from flows.periods import days_of
-from flows.run import Run, running
+from flows.run import Run, command_flow, running
 from models.folds import fold_of
+from warehouse.config.project import load_project
 from warehouse.ingest.files import held_files
 from warehouse.store.database import insert, transaction
 from warehouse.store.forecasts import earlier_run, serve, serve_again
 from warehouse.store.runs import repeat_checks
 
 
-@flow(name="monthly run", flow_run_name="run")
+@command_flow("run")
 def monthly_flow(
     config: str,
     home: str,
     issue: str | None = None,
     fisheries: list[str] | None = None,
     models: list[str] | None = None,
+    period: Literal["month", "8day"] | None = None,
 ) -> None:
     """Forecast every lead from one issue, by default the current period."""
+    if period and not load_project(Path(config)).select(fisheries or (), period):
+        return  # the 8-day schedule, in a project with no such fishery
     with running("run", config, home) as run:
         day = days_of(issue, "--issue")[0] if issue else run.today
-        for name in run.project.select(fisheries or ()):
+        for name in run.project.select(fisheries or (), period):
             with run.apart(name):
                 forecast_fishery(run, name, day, lineup(run.project, name, models or ()))
 

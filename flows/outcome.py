@@ -1,6 +1,5 @@
 """How failures are put to the user."""
 
-import logging
 from collections.abc import Sequence
 
 from warehouse.errors import Refusal
@@ -19,9 +18,20 @@ class RunFailed(Exception):
         return "\n".join(message for messages in self.args for message in messages)
 
 
+def is_foreseen(error: BaseException | None) -> bool:
+    return isinstance(error, Refusal | RunFailed | OSError) or type(error).__name__ in ("CannotTrain", "IOException")
+
+
+def is_interruption(error: BaseException | None) -> bool:
+    """Libraries turn Ctrl-C into errors of their own, and DuckDB's keeps no link to it."""
+    if error is None:
+        return False
+    is_itself = isinstance(error, KeyboardInterrupt) or str(error) == "Query interrupted"
+    return is_itself or is_interruption(error.__context__)
+
+
 def cause_of(error: BaseException) -> str:
-    """Errors that we foresaw speak for themselves; the others keep their type, and their traceback in the log."""
-    if isinstance(error, Refusal | RunFailed | OSError) or type(error).__name__ in ("CannotTrain", "IOException"):
-        return str(error)
-    logging.getLogger("fishcast").debug("unexpected error", exc_info=error)
-    return f"{type(error).__name__}: {error}"
+    """Errors that we foresaw speak for themselves; the others keep their type. Ctrl-C is no cause: it is raised."""
+    if is_interruption(error):
+        raise KeyboardInterrupt
+    return str(error) if is_foreseen(error) else f"{type(error).__name__}: {error}"

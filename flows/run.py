@@ -1,26 +1,32 @@
 """What every flow does around its own work: take the warehouse, keep the record, publish, and say how it went."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import duckdb
-from prefect import task
+from prefect import flow, task
 from prefect.cache_policies import NO_CACHE
-from prefect.runtime import flow_run
-from warehouse.report.page import write_report
+from prefect.logging import get_run_logger
+from prefect.runtime import deployment, flow_run
 
-from flows.outcome import RunFailed, cause_of
+from flows.monitoring.artifacts import create_artifacts
+from flows.monitoring.events import announce_failure, announce_findings, close_killed
+from flows.monitoring.names import run_name
+from flows.outcome import RunFailed, cause_of, is_foreseen
 from flows.progress import Progress
 from warehouse.config.project import Project, load_project
 from warehouse.errors import Refusal
 from warehouse.home import Home
 from warehouse.ingest.definition import refuse_mixing
 from warehouse.ingest.files import forget_unused
+from warehouse.report.page import write_report
 from warehouse.store import lock, runs
-from warehouse.store.database import Database, insert
+from warehouse.store.database import Database, insert, transaction
 from warehouse.store.opening import opened
 from warehouse.store.publish import publish
 from warehouse.store.reading import published
@@ -30,18 +36,37 @@ if TYPE_CHECKING:
     from validation.verdicts import Verdict
 
 
+def command_flow(command: str) -> Any:
+    """The Prefect flow behind a command."""
+    hooks: Any = [announce_failure]
+    name = partial(run_name, command)
+    return flow(name=command, flow_run_name=name, on_failure=hooks, on_crashed=hooks, persist_result=False)
+
+
 def step(name: str, title: str):  # type: ignore[no-untyped-def]
     """A Prefect task. The warehouse is what remembers finished work, so Prefect's own cache is off."""
     return task(name=name, task_run_name=title, cache_policy=NO_CACHE, persist_result=False)
+
+
+def _without_traceback(record: logging.LogRecord) -> bool:
+    if record.exc_info and is_foreseen(error := record.exc_info[1]):
+        record.msg, record.args, record.exc_info = str(error), (), None
+    return True
+
+
+for _logger in ("prefect.flow_runs", "prefect.task_runs"):
+    logging.getLogger(_logger).addFilter(_without_traceback)
 
 
 class Run:
     """Not a dataclass, so that Prefect passes it to tasks as it is, without searching or copying it."""
 
     def __init__(self, project: Project, home: Home, db: Database, progress: Progress) -> None:
-        self.id = str(flow_run.get_id())
+        attempt = flow_run.get_run_count()  # a retry from the UI keeps the flow run's id
+        self.id = f"{flow_run.get_id()}.{attempt}" if attempt > 1 else str(flow_run.get_id())
         self.project, self.home, self.db, self.progress = project, home, db, progress
         self.today = date.today()
+        self.fisheries: list[str] = []
         self.verdicts: list[tuple[str, Verdict]] = []  # by fishery; stored last, so that a rollback loses none
         self.failures: list[str] = []
         self.left_out: list[str] = []
@@ -58,28 +83,38 @@ class Run:
     @contextmanager
     def apart(self, fishery: str) -> Iterator[None]:
         """One fishery's failure does not stop the others. That of the disk or the warehouse stops all."""
+        self.fisheries.append(fishery)
         try:
             yield
         except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException):
             raise
         except Exception as error:
-            self.failures.append(f"{fishery}: {cause_of(error)}")
+            self.fail(error, f"{fishery}: ")
+
+    def fail(self, error: Exception, where: str = "") -> None:
+        self.failures.append(where + cause_of(error))
+        if not is_foreseen(error):
+            get_run_logger().error("%s", self.failures[-1], exc_info=error)
 
 
 @contextmanager
 def running(command: str, config: str, home_folder: str) -> Iterator[Run]:
+    if deployment.get_id() and not Path(home_folder).is_absolute():
+        raise Refusal(f"home: {home_folder!r} would be deleted with the worker's own folder; give an absolute path")
     project, home = load_project(Path(config)), Home(Path(home_folder))
     with Progress() as progress, lock.holding(home, command, progress.say), opened(home) as db:
         refuse_mixing(db, project)
         run = Run(project, home, db, progress)
-        runs.start_run(db, run.id, command, project.simulated)
+        killed = runs.start_run(db, run.id, command, project.simulated)
+        close_killed({run_id.partition(".")[0] for run_id in killed} - {flow_run.get_id()})
         try:
             yield run
         except duckdb.FatalException:
             raise  # nothing more can be written, so the next run marks this one as interrupted
         except Exception as error:
-            run.failures.append(cause_of(error))
+            run.fail(error)
         _publish(run)
+        _report(run)
     if run.failures or run.left_out:
         raise RunFailed(run.failures, run.left_out)
 
@@ -87,18 +122,32 @@ def running(command: str, config: str, home_folder: str) -> Iterator[Run]:
 @step("publish", "publish")
 def _publish(run: Run) -> None:
     run.progress.show("publishing")
-    _store_verdicts(run)
-    prune_states(run.db)
-    forget_unused(run.db)
     status = "failed" if run.failures else "partial" if run.left_out else "succeeded"
-    runs.finish_run(run.db, run.id, status, "\n".join([*run.failures, *run.left_out]) or None)
+    with transaction(run.db):
+        _store_verdicts(run)
+        prune_states(run.db)
+        forget_unused(run.db)
+        runs.finish_run(run.db, run.id, status, "\n".join([*run.failures, *run.left_out]) or None)
     try:
         publish(run.db, run.home)
     except (OSError, duckdb.Error) as error:
         runs.finish_run(run.db, run.id, "failed", f"could not publish: {cause_of(error)}")
         raise
-    with published(run.home) as snapshot:
-        write_report(snapshot, run.home.report)
+
+
+@step("report", "report")
+def _report(run: Run) -> None:
+    run.progress.show("writing the report")
+    home, is_simulated = run.home, run.project.simulated
+    with published(home) as snapshot:
+        announce_findings(snapshot, run.id, run.fisheries)
+        write_report(snapshot, draft := home.scratch / home.report.name)
+        draft.replace(home.report)
+        if run.verdicts:  # otherwise nothing has changed, and Great Expectations stays unloaded
+            from flows.monitoring.docs import write_data_docs
+
+            write_data_docs(snapshot, home, run.verdicts, is_simulated)
+        create_artifacts(snapshot, run.id, run.fisheries, is_simulated)
 
 
 def _store_verdicts(run: Run) -> None:

@@ -1,4 +1,4 @@
-"""Gives a flow a Prefect server: the user's own, or a temporary one over this home's Prefect database."""
+"""Gives a flow a Prefect server: the user's own, that of `serve`, or a temporary one over the same database."""
 
 import os
 import socket
@@ -8,53 +8,143 @@ import threading
 import time
 import urllib.request
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+
+from filelock import FileLock, Timeout
 
 from warehouse.errors import Refusal
 from warehouse.home import Home
 
-START_SECONDS = 300
+LOOPBACK = "127.0.0.1"
+START_SECONDS, STOP_SECONDS = 300, 20
 QUIET = {
     "DO_NOT_TRACK": "1",
     "GX_ANALYTICS_ENABLED": "false",
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
+    "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
     "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
 }
+# The UI would fetch logos from other hosts.
+OWN_CONTENT_ONLY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
+
+Wait = Callable[[], None]
 
 
 @contextmanager
-def prefect_server(home: Home) -> Iterator[Callable[[], None]]:
+def prefect_server(home: Home) -> Iterator[Wait]:
     """Call before importing Prefect, which reads the environment once.
 
     Yields a call that waits until the server answers, so that the caller can import while it starts.
     """
-    for name, value in (QUIET | {"PREFECT_HOME": str(home.prefect)}).items():
-        os.environ.setdefault(name, value)
-    home.prefect.mkdir(parents=True, exist_ok=True)
+    set_environment(home)
     if os.environ.get("PREFECT_API_URL"):
         yield lambda: None
-        return
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    log = home.prefect / "temporary-server.log"
+    elif port := _served_port(home):
+        os.environ["PREFECT_API_URL"] = _api(port)
+        yield lambda: _wait(port, lambda: bool(_served_port(home)), "`fishcast serve` does not answer; restart it")
+    else:
+        with child_server(home, "temporary", free_port()) as (_, wait):
+            yield wait
+
+
+def set_environment(home: Home) -> None:
+    for name, value in (QUIET | {"PREFECT_HOME": str(home.prefect)}).items():
+        os.environ.setdefault(name, value)
+    proxies_skip = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
+    if proxies_skip != "*":
+        os.environ["no_proxy"] = f"{proxies_skip},{LOOPBACK}".lstrip(",")
+    home.prefect.mkdir(parents=True, exist_ok=True)
+
+
+def free_port(wanted: int = 0) -> int:
+    try:
+        with socket.create_server((LOOPBACK, wanted)) as free:
+            return free.getsockname()[1]
+    except OSError as error:
+        raise Refusal(f"port {wanted}: {os.strerror(error.errno or 0)}; choose another with --port") from None
+
+
+@contextmanager
+def announced(home: Home, wanted_port: int) -> Iterator[int]:
+    """Tells this home's runs where `serve` listens. They believe it while the lock is held, which a kill ends."""
+    try:
+        lock = FileLock(home.prefect / "serve.lock").acquire(timeout=2)
+    except Timeout:
+        raise Refusal(f"{home.folder} is served already, at http://{LOOPBACK}:{_served_port(home)}") from None
+    with lock:
+        card = home.prefect / "serve.port"
+        card.write_text(str(port := free_port(wanted_port)))
+        try:
+            yield port
+        finally:
+            card.unlink(missing_ok=True)
+
+
+@contextmanager
+def child_server(home: Home, kind: str, port: int) -> Iterator[tuple[subprocess.Popen, Wait]]:
+    """`kind` is "temporary", or "full" for one with a scheduler and the UI."""
+    log = home.prefect / f"{kind}-server.log"
+    os.environ["PREFECT_API_URL"] = _api(port)
+    settings = {
+        "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "WARNING",
+        "PREFECT_SERVER_UI_ENABLED": str(kind == "full"),
+        "PREFECT_SERVER_UI_API_URL": "/api",
+        "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(home.prefect / "ui"),  # the installed package may be read-only
+        "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": f"http://{LOOPBACK}:{port}",
+    }
     with log.open("w") as output:
-        command = [sys.executable, "-m", __name__, str(port)]
-        server = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=output, stderr=output, start_new_session=True)
-    os.environ["PREFECT_API_URL"] = api = f"http://127.0.0.1:{port}/api"
+        server = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__, kind, str(port)],
+            stdin=subprocess.PIPE,
+            stdout=output,
+            stderr=output,
+            env=os.environ | settings,
+            start_new_session=True,
+        )
+    failure = (
+        f"the Prefect server did not start; see {log}. Unless the disk is full, "
+        f"move {home.prefect} away and try again: it holds the UI's history and no forecasts"
+    )
+    has_started = False
 
     def wait() -> None:
-        deadline = time.monotonic() + START_SECONDS
-        while not answers(api):
-            if server.poll() is not None or time.monotonic() > deadline:
-                raise Refusal(f"the temporary Prefect server did not start; see {log}")
-            time.sleep(0.05)
+        nonlocal has_started
+        _wait(port, lambda: server.poll() is None, failure)
+        has_started = True
 
     with server:
         try:
-            yield wait
+            yield server, wait
         finally:
-            _send_what_is_queued()
+            if has_started and server.poll() is None:
+                _send_what_is_queued()
+
+
+def _api(port: int) -> str:
+    return f"http://{LOOPBACK}:{port}/api"
+
+
+def _served_port(home: Home) -> int | None:
+    card = home.prefect / "serve.port"
+    try:
+        if card.exists():
+            with FileLock(home.prefect / "serve.lock", timeout=0):
+                card.unlink(missing_ok=True)
+    except Timeout:
+        return int(card.read_text())
+    return None
+
+
+def _wait(port: int, is_alive: Callable[[], bool], failure: str) -> None:
+    deadline, opener = time.monotonic() + START_SECONDS, urllib.request.build_opener()
+    while is_alive() and time.monotonic() < deadline:
+        try:
+            opener.open(f"{_api(port)}/health", timeout=5).close()
+            return
+        except OSError:
+            time.sleep(0.05)
+    raise Refusal(failure)
 
 
 def _send_what_is_queued() -> None:
@@ -65,28 +155,28 @@ def _send_what_is_queued() -> None:
         worker.drain_all(timeout=10)
 
 
-def answers(api: str) -> bool:
-    try:
-        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{api}/health", timeout=5):
-            return True
-    except OSError:
-        return False
-
-
-def _serve_until_parent_ends(port: int) -> None:
+def _serve_until_parent_ends(kind: str, port: int) -> None:
     import uvicorn
     from prefect.server.api.server import create_app
+    from starlette.middleware.trustedhost import TrustedHostMiddleware
 
-    server = uvicorn.Server(uvicorn.Config(create_app(ephemeral=True, final=True), port=port, log_level="error"))
+    # Whoever reaches the API can run code, so a web page that renames itself to this address is turned away.
+    app = TrustedHostMiddleware(create_app(ephemeral=kind == "temporary", final=True), [LOOPBACK, "localhost"])
+    headers = [("Content-Security-Policy", OWN_CONTENT_ONLY)]
+    server = uvicorn.Server(uvicorn.Config(app, LOOPBACK, port, headers=headers, log_level="error"))
 
     def watch() -> None:
         sys.stdin.read()  # the pipe closes however the parent ends, even if it is killed
         server.should_exit = True
+        time.sleep(STOP_SECONDS if server.started else START_SECONDS)
+        os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
-    server.run()
+    # The server of a killed run may still be setting the database up.
+    with FileLock(f"{os.environ['PREFECT_HOME']}/temporary-server.lock") if kind == "temporary" else nullcontext():
+        server.run()
     os._exit(0)
 
 
 if __name__ == "__main__":
-    _serve_until_parent_ends(int(sys.argv[1]))
+    _serve_until_parent_ends(sys.argv[1], int(sys.argv[2]))

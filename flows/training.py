@@ -36,7 +36,7 @@ def executor(compute: Compute) -> Iterator[Executor]:
         return
     from flows.cluster import cluster_executor
 
-    with cluster_executor(compute.dask_scheduler, train_and_forecast) as start:
+    with cluster_executor(compute.dask_scheduler) as start:
         yield start
 
 

@@ -1,45 +1,49 @@
-"""Great Expectations' Data Docs: a page per subject, with counts and no values."""
+"""Great Expectations' Data Docs, with counts and no values.
 
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+Its own page frame loads scripts and a tracking image from other hosts, so its sections are put in a plain one.
+"""
+
+from collections.abc import Sequence
+from functools import cache
 
 import great_expectations as gx
-from great_expectations.data_context.types.resource_identifiers import (
-    ExpectationSuiteIdentifier,
-    ValidationResultIdentifier,
-)
+from great_expectations.render.renderer import ValidationResultsPageRenderer
+from great_expectations.render.view import DefaultJinjaSectionView
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from validation.verdicts import Verdict, new_context
+from validation.verdicts import Verdict
+
+Listed = tuple[str, str, str, int, int, str | None]  # fishery, subject, when, errors, warnings, the page's address
+
+_PAGES = Environment(loader=PackageLoader("validation", "pages"), autoescape=True, undefined=StrictUndefined)
 
 
-def write_data_docs(pages: Mapping[str, Sequence[Verdict]], run_name: str, folder: Path) -> None:
-    context = new_context()
-    run = gx.RunIdentifier(run_name)
-    for title, verdicts in pages.items():
-        # The title becomes a folder's name and goes into the page unescaped.
-        name = "".join(letter if letter.isalnum() or letter == "_" else "-" for letter in title)
-        passed = sum(verdict.success for verdict in verdicts)
-        result = gx.core.ExpectationSuiteValidationResult(
-            success=passed == len(verdicts),
-            results=[verdict.result for verdict in verdicts],
-            suite_name=name,
-            statistics={
-                "evaluated_expectations": len(verdicts),
-                "successful_expectations": passed,
-                "unsuccessful_expectations": len(verdicts) - passed,
-                "success_percent": 100 * passed / len(verdicts),
-            },
-            meta={"run_id": run, "expectation_suite_name": name, "great_expectations_version": gx.__version__},
-        )
-        key = ValidationResultIdentifier(ExpectationSuiteIdentifier(name), run, "batch")
-        context.validation_results_store.set(key, result)
-    context.add_data_docs_site(
-        "home",
-        {
-            "class_name": "SiteBuilder",
-            "show_how_to_buttons": False,
-            "store_backend": {"class_name": "TupleFilesystemStoreBackend", "base_directory": str(folder.resolve())},
-            "site_index_builder": {"class_name": "DefaultSiteIndexBuilder"},
-        },
+def subject_page(title: str, when: str, verdicts: Sequence[Verdict], is_simulated: bool) -> str:
+    # A backtest checks a subject once a fold. The page shows each expectation once: failed, if it ever did.
+    shown = list({each.expectation: each for each in sorted(verdicts, key=lambda each: not each.success)}.values())
+    passed = sum(verdict.success for verdict in shown)
+    result = gx.core.ExpectationSuiteValidationResult(
+        success=passed == len(shown),
+        results=[verdict.result for verdict in shown],
+        suite_name="fishcast",
+        statistics={"evaluated_expectations": len(shown), "successful_expectations": passed},
+        meta={"great_expectations_version": gx.__version__},
     )
-    context.build_data_docs()
+    _, *by_column = ValidationResultsPageRenderer(run_info_at_end=False).render(result).to_json_dict()["sections"]
+    return _PAGES.get_template("subject.html").render(
+        title=title,
+        when=when,
+        is_simulated=is_simulated,
+        passed=passed,
+        failed=[verdict for verdict in shown if not verdict.success],
+        sections=[_section_view().render({"section": section, "section_loop": {}}) for section in by_column],
+    )
+
+
+def index_page(subjects: Sequence[Listed], is_simulated: bool) -> str:
+    return _PAGES.get_template("index.html").render(title="Data Docs", subjects=subjects, is_simulated=is_simulated)
+
+
+@cache
+def _section_view() -> DefaultJinjaSectionView:
+    return DefaultJinjaSectionView()

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from flows.cli import outputs, projects, reading, running
-from flows.outcome import FAILED, INTERRUPTED, cause_of
+from flows.outcome import FAILED, INTERRUPTED, cause_of, is_interruption
 from warehouse.home import Home
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -24,6 +24,7 @@ for command in (
     reading.status,
     outputs.report,
     outputs.export,
+    running.serve,
 ):
     app.command()(command)
 
@@ -47,9 +48,9 @@ def options(
 def main() -> None:
     try:
         app()
-    except KeyboardInterrupt:
-        sys.exit(INTERRUPTED)
-    except Exception as error:
+    except (Exception, KeyboardInterrupt) as error:
+        if is_interruption(error):
+            sys.exit(INTERRUPTED)
         if os.environ.get("FISHCAST_DEBUG"):
             raise
         print(f"error: {cause_of(error)}", file=sys.stderr)

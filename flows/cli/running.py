@@ -57,6 +57,21 @@ def reproduce(
     start_flow("reproduce", context.obj.config, context.obj.home, study=study, fishery=fishery, recipe=recipe)
 
 
+def serve(
+    context: typer.Context,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="On loopback; 0 takes any free one.")] = 4200,
+    prefect_file: Annotated[
+        Path | None, typer.Option(exists=True, dir_okay=False, help="Your own copy of prefect.yaml.")
+    ] = None,
+) -> None:
+    """Run on schedule, with the Prefect UI, until stopped."""
+    from flows import serving
+    from warehouse.config.project import load_project
+
+    load_project(config := context.obj.config)
+    serving.serve(config.resolve(), context.obj.home, port, (prefect_file or serving.DEPLOYMENTS).resolve())
+
+
 def start_flow(command: str, config: Path, home: Home, **parameters: Any) -> None:
     from flows.periods import days_of
     from flows.server import prefect_server

@@ -31,12 +31,12 @@ class Project(Section):
     area: dict[str, Area] = {}
     compute: Compute = Compute()
 
-    def select(self, names: Sequence[str]) -> list[str]:
-        """The named fisheries, or all."""
+    def select(self, names: Sequence[str], period: str | None = None) -> list[str]:
+        """The named fisheries, or all; with `period`, those of them that have it."""
         for name in names:
             if name not in self.fishery:
                 raise Refusal(f"there is no fishery {name!r}; {likely_mend(name, self.fishery)}")
-        return list(dict.fromkeys(names or self.fishery))
+        return [name for name in dict.fromkeys(names or self.fishery) if period in (None, self.fishery[name].period)]
 
     def ocean_of(self, name: str) -> dict[str, OceanSource]:
         chosen = self.fishery[name].ocean

@@ -12,11 +12,12 @@ def now() -> datetime:
     return datetime.now(UTC).replace(tzinfo=None)
 
 
-def start_run(db: Database, run_id: str, command: str, is_simulated: bool) -> None:
-    # We hold the lock, so a run that never finished was killed.
-    db.execute("UPDATE runs SET status = 'interrupted' WHERE status = 'running'")
+def start_run(db: Database, run_id: str, command: str, is_simulated: bool) -> list[str]:
+    """Returns the earlier runs that never finished. We hold the lock, so they were killed."""
+    killed = db.execute("UPDATE runs SET status = 'interrupted' WHERE status = 'running' RETURNING run_id").fetchall()
     run = {"run_id": run_id, "command": command, "started_at": now(), "version": VERSION, "is_simulated": is_simulated}
     insert(db, "runs", [run], status="running")
+    return [run_id for (run_id,) in killed]
 
 
 def finish_run(db: Database, run_id: str, status: str, message: str | None) -> None:

@@ -1,0 +1,94 @@
+"""A run's Prefect artifacts. They are read from the published file, so they can hold nothing private."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from duckdb import DuckDBPyConnection
+from prefect.artifacts import create_markdown_artifact
+
+MOST_ROWS = 200
+OF_RUN = "run_id = (FROM this_run SELECT id)"
+OF_FISHERIES = "fishery IN (FROM this_run SELECT unnest(fisheries))"
+
+
+class Table(NamedTuple):
+    about: str
+    if_empty: str
+    query: str
+
+
+TABLES = {
+    "top-grounds": Table(
+        "The five best grounds with a fishing history at the nearest lead, as served after this run.",
+        "No ensemble forecast is served for these fisheries.",
+        f"""
+        SELECT fishery, issued, target_start, rank, lat, lon, cpue, cpue_p10, cpue_p90, unit, p_central
+        FROM latest_forecasts WHERE {OF_FISHERIES} AND rank <= 5
+        QUALIFY lead = min(lead) OVER (PARTITION BY fishery) ORDER BY fishery, rank""",
+    ),
+    "input-freshness": Table(
+        "The newest usable period of each source, and its age in months at the issue.",
+        "This run made no forecast. The check results name any source that is late.",
+        f"""
+        SELECT fishery, issued, source, newest_period, age_months AS age, delay_months AS "usual delay",
+               max_age_months AS "limit", CASE WHEN is_late THEN 'LATE' ELSE 'as usual' END AS verdict
+        FROM input_ages WHERE {OF_RUN}
+        QUALIFY issued = max(issued) OVER (PARTITION BY fishery) ORDER BY fishery, source""",
+    ),
+    "check-results": Table(
+        "Checks by subject, failures first. A file is checked when it is new or has changed.",
+        "Nothing was checked in this run.",
+        f"""
+        SELECT fishery, subject,
+               CASE WHEN bool_and(success) THEN 'passed' WHEN bool_and(success OR severity = 'warning') THEN 'warning'
+                    ELSE 'FAILED' END AS verdict,
+               count(*) FILTER (success) || ' of ' || count(*) AS passed, string_agg(DISTINCT message, '; ') AS message
+        FROM checks WHERE {OF_RUN} GROUP BY fishery, subject ORDER BY verdict = 'passed', fishery, subject""",
+    ),
+    "training-scores": Table(
+        "The models behind this run's forecasts. One whose training data has not changed is reused.",
+        "This run used no model.",
+        f"""
+        SELECT fishery, model, issued,
+               CASE WHEN status = 'failed' THEN 'FAILED' WHEN {OF_RUN} THEN 'trained' ELSE 'reused' END AS status,
+               samples, device, seconds, coalesce(message, array_to_string(
+                   [format('{{}} {{:.3g}}', key, (scores ->> key)::DOUBLE) FOR key IN json_keys(scores)], ', ')) AS scores
+        FROM models
+        WHERE model_id IN (SELECT model_id FROM forecast_sets WHERE {OF_RUN}) OR status = 'failed' AND {OF_RUN}
+        ORDER BY status <> 'failed', fishery, issued DESC, model""",
+    ),
+    "skill": Table(
+        "The share of climatology's squared error that is removed, with its 90% interval: above 0 is better.",
+        "There is no track record yet. `fishcast backtest` makes one.",
+        f"""
+        SELECT fishery, model, kind, catch_delay, lead, periods, skill, skill_low, skill_high, hit_rate, coverage
+        FROM skill WHERE {OF_FISHERIES}
+        QUALIFY model = 'ensemble' OR NOT bool_or(model = 'ensemble') OVER (PARTITION BY fishery)
+        ORDER BY fishery, kind DESC, catch_delay, model, lead""",
+    ),
+}
+
+
+def create_artifacts(snapshot: DuckDBPyConnection, run_id: str, fisheries: Sequence[str], is_simulated: bool) -> None:
+    for key, table in TABLES.items():
+        query = f"WITH this_run AS (SELECT ? AS id, ?::VARCHAR[] AS fisheries) {table.query}"
+        result = snapshot.execute(query, [run_id, fisheries])
+        header, rows = [column[0] for column in result.description], result.fetchall()
+        markdown = markdown_table(header, rows) if rows else table.if_empty
+        create_markdown_artifact(markdown, key, f"Simulated data. {table.about}" if is_simulated else table.about)
+
+
+def markdown_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    lines = [header, ["---"] * len(header), *([_cell(value) for value in row] for row in rows[:MOST_ROWS])]
+    more = f"\n\nAnd {len(rows) - MOST_ROWS:,} more rows." if len(rows) > MOST_ROWS else ""
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines) + more
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{round(value, 3):g}"
+    if not isinstance(value, str):
+        return "" if value is None else str(value)
+    # Names and paths come from users: an image among them would be fetched by whoever looks.
+    return re.sub(r"[\\`*_\[\]<>|&~!#$]", r"\\\g<0>", " ".join(value.split()))

@@ -1,0 +1,78 @@
+"""The reproduce flow: a paper's own experiment on one fishery, with our figures beside the published ones."""
+
+from dataclasses import asdict
+
+from flows.cli.reading import print_table
+from flows.features import build
+from flows.histories import Plan
+from flows.ingest import ingest_fishery
+from flows.run import Run, command_flow, running, step
+from models.interface import CannotTrain, Training
+from models.registry import MODELS
+from models.studies.experiment import Entry, Experiment, Result
+from warehouse.errors import Refusal, likely_mend
+from warehouse.features.decomposition import decompose
+from warehouse.store.database import replace, transaction
+
+RECIPES = ("quick", "paper")
+SHOWN = """
+    SELECT model, metric, format('{:.3f}', value) AS value, coalesce(format('{:.3f}', spread), '') AS spread, seeds,
+        coalesce(format('{:.3f}', published_value), '') AS published,
+        CASE WHEN model = lag(model) OVER (ORDER BY rowid) THEN '' ELSE note END AS note
+    FROM reproductions WHERE run_id = ? ORDER BY rowid
+"""
+
+
+@command_flow("reproduce")
+def reproduce_flow(config: str, home: str, study: str, fishery: str, recipe: str = "quick") -> None:
+    """Run a paper's experiment with its sample, split, comparisons and metrics."""
+    with running("reproduce", config, home) as run:
+        from models.studies.registry import STUDIES  # loads Keras
+
+        for option, chosen, known in (("study", study, list(STUDIES)), ("recipe", recipe, RECIPES)):
+            if chosen not in known:
+                raise Refusal(f"there is no {option} {chosen!r}; {likely_mend(chosen, known)}")
+        run.project.select([fishery])
+        try:
+            device = _required_device(run)
+            entries = STUDIES[study].entries(experiment_of(run, study, fishery, recipe))
+        except CannotTrain as error:
+            raise Refusal(f"{fishery}: cannot reproduce {study}: {error}") from None
+
+        first_seed = run.project.compute.seed
+        seeds = range(first_seed, first_seed + STUDIES[study].seeds)
+        run.progress.expect(len(entries))
+        rows = [
+            asdict(result) | {"recipe": recipe, "run_id": run.id}
+            for each in entries
+            for result in _score(run, each, seeds)
+        ]
+        with transaction(run.db):
+            replace(run.db, "reproductions", rows, study=study, fishery=fishery)
+        simulated = ", on simulated data" if run.project.simulated else ""
+        print(f"{study} on {fishery}: the {recipe} recipe, trained on the {device.upper()}{simulated}")
+        print_table(run.db.execute(SHOWN, [run.id]))
+
+
+def _required_device(run: Run) -> str:
+    from models.networks.backend import required_device
+
+    return required_device(Training(require_gpu=run.project.compute.require_gpu))
+
+
+def experiment_of(run: Run, study: str, fishery: str, recipe: str) -> Experiment:
+    ingest_fishery(run, fishery, [study])
+    today = run.project.fishery[fishery].calendar.number(run.today)
+    plan = Plan(run, fishery, today, is_current=True)
+    plan.require_catch(today)
+    run.progress.show(f"{fishery}: features for {study}")
+    table = build(plan, MODELS[study].features, plan.history, today - plan.first_period, issues=())
+    return Experiment(table.samples, table.history.for_training(), decompose, as_published=recipe == "paper")
+
+
+@step("score", "score {entry.model}")
+def _score(run: Run, entry: Entry, seeds: range) -> list[Result]:
+    run.progress.show(f"training {entry.model}")
+    results = entry.results(seeds)
+    run.progress.advance(entry.model)
+    return results
