@@ -30,7 +30,7 @@ class Columns(Section):
     cwp_grid: str | None = Field(None, description="CWP codes of 1° or 5° squares, in place of `lat` and `lon`.")
     effort: str = Field(description="Single hooks, days or sets.")
     effort_unit: str | None = Field(
-        None, description="Each row's unit of effort. Default: a column with a name like `EffortUnits`."
+        None, description="Each row's unit of effort. Default: a column with `unit` in its name."
     )
 
     @model_validator(mode="after")

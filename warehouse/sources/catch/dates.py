@@ -17,6 +17,11 @@ EXCEL_EPOCH = date(1899, 12, 30)
 EARLIEST_SHORT_YEAR = 1950
 
 
+def without_clock(texts: pl.Series) -> pl.Series:
+    """With times of day, hardly two rows would share a spelling."""
+    return texts.str.replace(r"[T ][0-9]{1,2}:.*", "") if texts.head(100).str.contains(":").any() else texts
+
+
 def all_iso(texts: pl.Series) -> pl.Series | None:
     """The days, if every one is written like 2024-07-31, as in most large files."""
     if not texts.head(100).str.contains(r"^\d{4}-\d\d-\d\d$").all():

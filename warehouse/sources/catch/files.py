@@ -121,7 +121,9 @@ def _worksheets(name: str, raw: IO[bytes], expected: Collection[str]) -> list[Sh
     sheets = []
     for title in workbook.sheet_names:
         cells = workbook.load_sheet(title, header_row=None, skip_rows=0, dtypes="string").to_polars()
-        head = cells.head(MOST_ROWS_ABOVE_HEADER + 1).fill_null("").rows() or [()]
+        if cells.is_empty():
+            continue
+        head = cells.head(MOST_ROWS_ABOVE_HEADER + 1).fill_null("").rows()
         header = max(head, key=lambda row: count_matches(row, expected))
         rows = _numbered(cells, first_line=1).slice(head.index(header) + 1)
         sheets.append(Sheet(f"{name} ({title})", header, partial(_slices, rows)))

@@ -108,7 +108,7 @@ class Records:
 
     def _date_text(self, rows: pl.DataFrame) -> pl.Series:
         if len(self.layout.time) == 1:
-            return rows[self.layout.time[0]].cast(pl.String).alias("text")
+            return dates.without_clock(rows[self.layout.time[0]].cast(pl.String)).alias("text")
         parts = [spelling.by_distinct(rows[column], spelling.whole) for column in self.layout.time]
         return pl.select(text=pl.concat_str(parts, separator="-")).to_series()
 

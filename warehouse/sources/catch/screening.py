@@ -56,11 +56,7 @@ class Screening:
         for column, values in self.records.keep.items():
             kept = pl.Series(list(values)).to_frame("text").select(_label(spelling.tidy(pl.col("text")))).to_series()
             wanted = spelling.by_distinct(rows[column], _label).is_in(kept.implode())
-            rows = self._leave_out(
-                rows,
-                ~wanted.fill_null(False),
-                f"`{sheet.title(column)}` is not {' or '.join(values)}",
-            )
+            rows = self._leave_out(rows, ~wanted.fill_null(False), f"other values of `{sheet.title(column)}`")
         if layout.same:
             first, last = (spelling.by_distinct(rows[column], _label) for column in layout.same)
             rows = self._leave_out(rows, (first != last).fill_null(False), "totals of several months")

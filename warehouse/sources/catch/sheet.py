@@ -41,6 +41,12 @@ class Sheet:
     def title(self, column: str) -> str:
         return " ".join(self.header[int(column)].split())
 
+    def sample(self, column: str) -> set[str]:
+        """The values in the first block, in upper case."""
+        for rows in self.blocks([column], []):
+            return set(rows[column].cast(pl.String).unique().drop_nulls().str.strip_chars().str.to_uppercase())
+        return set()
+
     def matching(self, pattern: str) -> dict[str, str]:
         """The columns whose folded names match, by those names."""
         names = {folded(name): str(place) for place, name in enumerate(self.header)}

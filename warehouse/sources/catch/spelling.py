@@ -17,12 +17,12 @@ HEMISPHERE_WORDS = {
 }
 
 UNIT_WORDS = {
-    "hooks": "HOOKS?|钩|枚",
-    "days": "DAYS?|D|天",
-    "sets": "SETS?|网次",
-    "fish": "FISH|PCS|尾",
-    "kg": "KGS?|公斤|千克",
-    "tonnes": "M?T|TONNES?|吨",
+    "hooks": ("HOOKS", "HOOK", "NO.HOOKS", "钩", "枚"),
+    "days": ("DAYS", "DAY", "D", "天"),
+    "sets": ("SETS", "SET", "NO.SETS", "网次"),
+    "fish": ("FISH", "NO", "NR", "NUMBER", "PCS", "尾"),
+    "kg": ("KG", "KGS", "公斤", "千克"),
+    "tonnes": ("TONNES", "TONNE", "T", "MT", "吨"),
 }
 
 # One mark before three digits is a decimal mark in one country and a thousands mark in the next.
@@ -66,7 +66,7 @@ def is_doubtful(text: pl.Expr, marks: str) -> pl.Expr:
 
 def without_unit(text: pl.Expr, unit: str) -> pl.Expr:
     """Only the declared unit goes, so `5 lb` in a column of kg stays unreadable."""
-    return text.str.replace(rf"(\d) *({UNIT_WORDS[unit]})$", "$1")
+    return text.str.replace(rf"(\d) *({'|'.join(UNIT_WORDS[unit])})$", "$1")
 
 
 def whole(text: pl.Expr) -> pl.Expr:

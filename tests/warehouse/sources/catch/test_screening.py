@@ -1,6 +1,6 @@
 import pytest
 
-from tests.warehouse.sources.catch.logbooks import HEADER, ROWS, SUMS, read, refusal, sums, write
+from tests.warehouse.sources.catch.logbooks import HEADER, LOGBOOK, ROWS, SUMS, read, refusal, sums, write
 
 
 @pytest.mark.parametrize(
@@ -70,6 +70,18 @@ def test_units_of_effort_are_never_summed(tmp_path):
     assert list(sums(path, effort_unit="days", where={"effort units": "fdays"}).values()) == [(4, 1)]
     assert "never summed" in refusal(path, effort_unit="days", where={"Effort Units": ["DAYS", "FDAYS"]})
     assert "every row is left out" in refusal(path, effort_unit="sets")
+
+
+def test_unit_columns_are_known_by_what_they_hold(tmp_path):
+    rows = [f"{row},hooks,nr,East" for row in ROWS] + [f"{ROWS[0]},trips,nr,West", f"{ROWS[0]},hooks,kg,West"]
+    assert sums(write(tmp_path, rows, header=HEADER + ",unit,CatchUnit,business unit")) == SUMS
+
+
+def test_totals_of_several_months_are_left_out(tmp_path):
+    rows = ["2019,7,7,-12,172,1000,5", "2019,7,9,-12,172,9000,1"]
+    path = write(tmp_path, rows, header="Year,MonthStart,MonthEnd,lat,lon,hooks,alb")
+    columns = LOGBOOK["columns"] | {"date": None, "year": "Year", "month": "MonthStart"}
+    assert list(sums(path, columns=columns).values()) == [(1, 5)]
 
 
 def test_where_picks_rows(tmp_path):

@@ -1,19 +1,19 @@
 """Any table whose columns the project file maps: a fleet's logbook, or another publisher's totals."""
 
+import re
 from collections.abc import Collection
 
 import polars as pl
 
 from warehouse.config.catch import CatchSource, Columns
+from warehouse.errors import Refusal
 from warehouse.sources.catch.layout import Format, Layout, unknown_species
 from warehouse.sources.catch.sheet import Sheet, folded
+from warehouse.sources.catch.spelling import UNIT_WORDS
 
-EFFORT_UNIT_HEADERS = ("EffortUnits", "EffortUnit", "effort_unit_code", "unit_of_effort", "effort_type", "Eff1Type")
-EFFORT_UNIT_SPELLINGS = {
-    "hooks": ("hooks", "hook", "no.hooks", "钩"),
-    "days": ("days", "day", "天"),
-    "sets": ("sets", "set", "no.sets", "网次"),
-}
+UNIT_HEADER = r"\w*(unit|单位)\w*|eff(ort|1)type"
+EFFORT_WORDS = {*UNIT_WORDS["hooks"], *UNIT_WORDS["days"], *UNIT_WORDS["sets"], "FDAYS", "TRIPS", "HOURS"}
+CATCH_WORDS = {*UNIT_WORDS["fish"], *UNIT_WORDS["kg"], *UNIT_WORDS["tonnes"], "LB", "LBS"}
 VESSEL = r"\w*(vessel|boat|ship|callsign|ircs|mmsi|船名|船号|渔船)\w*|imo\w*"
 SET = r"(set|haul|shot|trip)(id|no|nr|num|number|time)?|(start)?time|网次|钩次|航次"
 
@@ -38,7 +38,7 @@ def layout(sheet: Sheet, source: CatchSource, species: Collection[str]) -> Layou
         catch={code: _catch(sheet, source, header) for code, header in headers.items()},
         catch_unit=catch_unit,
         identity=_identity(sheet, source),
-        keep=_one_effort_unit(sheet, source, columns),
+        keep=_declared_units_only(sheet, source, columns),
         same=[sheet.find("MonthStart") or time[1], last_month] if last_month else [],
     )
 
@@ -53,14 +53,24 @@ def _catch(sheet: Sheet, source: CatchSource, header: str) -> pl.Expr:
     return pl.when(catch.is_null() & pl.col(twin).is_null()).then(0).otherwise(catch) if twin else catch
 
 
-def _one_effort_unit(sheet: Sheet, source: CatchSource, columns: Columns) -> dict[str, Collection[str]]:
-    column = sheet.need(columns.effort_unit) if columns.effort_unit else sheet.find(*EFFORT_UNIT_HEADERS)
-    if column is None:
-        return {}
-    chosen = next((values for header, values in source.where.items() if sheet.find(header) == column), None)
-    if chosen and len(chosen) > 1:
-        raise sheet.refusal(1, f"`where` keeps {' and '.join(chosen)}, but units of effort are never summed. Keep one.")
-    return {column: chosen or EFFORT_UNIT_SPELLINGS[str(source.effort_unit)]}
+def _declared_units_only(sheet: Sheet, source: CatchSource, columns: Columns) -> dict[str, Collection[str]]:
+    """Where a column gives each row's unit, only rows in the source's own count."""
+    units: dict[str, str] = {}
+    for name, column in sheet.matching(UNIT_HEADER).items():
+        words = sheet.sample(column)
+        if words & EFFORT_WORDS or (words and re.fullmatch(r"effortunit\w*|eff1type", name)):
+            units[column] = str(source.effort_unit)
+        elif words & CATCH_WORDS:
+            units[column] = str(source.catch_unit)
+    if columns.effort_unit:
+        units = {column: unit for column, unit in units.items() if unit != source.effort_unit}
+        units[sheet.need(columns.effort_unit)] = str(source.effort_unit)
+
+    chosen = {sheet.need(header): values for header, values in source.where.items()}
+    for column in units.keys() & chosen.keys():
+        if len(chosen[column]) > 1:
+            raise Refusal(f"{sheet.name}: `where` keeps {' and '.join(chosen[column])}, but units are never summed.")
+    return {column: chosen.get(column, UNIT_WORDS[unit]) for column, unit in units.items()}
 
 
 def _identity(sheet: Sheet, source: CatchSource) -> dict[str, str]:

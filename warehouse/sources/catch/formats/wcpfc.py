@@ -42,9 +42,7 @@ def _side(sheet: Sheet) -> float:
     if sheet.find("LAT5", "LAT1"):
         return 5 if sheet.find("LAT5") else 1
     # `lat_short` heads files of either size, and the CWP code says which this is.
-    column = sheet.need("cwp_grid")
-    codes = next(sheet.blocks([column], []), pl.DataFrame(schema={column: pl.String}))[column]
-    return 1 if codes.str.strip_chars().str.starts_with("5").any() else 5
+    return 1 if any(code.startswith("5") for code in sheet.sample(sheet.need("cwp_grid"))) else 5
 
 
 def _effort(sheet: Sheet, source: CatchSource) -> tuple[list[str], EffortUnit]:
