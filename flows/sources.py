@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
+from flows.lineup import lineup, patches_of
 from flows.run import Run
 from models.interface import Patch
-from warehouse.config.section import is_url
+from warehouse.errors import Refusal
 from warehouse.ingest.files import matching
 from warehouse.ingest.layers import layers_of
+from warehouse.services.registry import is_remote
 from warehouse.store.stamps import digest
 
 FIRST_YEAR_DOWNLOADED = 2000  # for a fishery with no start_year
@@ -16,12 +18,14 @@ FIRST_YEAR_DOWNLOADED = 2000  # for a fishery with no start_year
 
 def files_of(run: Run, name: str, source: str, patches: Sequence[Patch]) -> Sequence[Path]:
     settings = run.project.sources_of(name)[source]
-    if settings.path and not is_url(settings.path):
-        return matching(source, settings.path)
+    if not is_remote(settings.path):
+        return matching(source, str(settings.path))
 
     from warehouse.services.fetch import Needs, fetch
 
     fishery, (kind, _, key) = run.project.fishery[name], source.partition(".")
+    # Other boxes would be downloaded anew, so a run of fewer models asks for the usual ones.
+    patches = [*patches_of(lineup(run.project, name)), *patches]
     # The source's own pixel size is not known yet, so patches are planned for the finest and the coarsest.
     layers = [
         layer
@@ -34,7 +38,13 @@ def files_of(run: Run, name: str, source: str, patches: Sequence[Patch]) -> Sequ
     owner = (source,) if settings.path else (source, name)
     folder = run.home.downloads / f"{kind}-{digest(*owner)[:12]}"
     run.progress.show(f"{name}: downloading {source}")
-    fetched = fetch(key, settings, needs, folder, run.today)
+
+    def show(done: int, total: int) -> None:
+        run.progress.show(f"{name}: downloading {source}, request {done} of {total}")
+
+    fetched = fetch(source, settings, needs, folder, run.today, show)
+    if not fetched.files:
+        raise Refusal(f"{fetched.problem}; nothing is downloaded yet, so see `fishcast status --sources` and run again")
     if fetched.problem:
-        run.progress.warn(f"{name}: {fetched.problem}")
+        run.progress.warn(f"{name}: {fetched.problem}; going on with what was downloaded before")
     return fetched.files

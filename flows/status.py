@@ -60,14 +60,15 @@ def print_quarantine(home: Home) -> None:
 def print_sources(config: Path) -> None:
     from warehouse.config.project import load_project
     from warehouse.ingest.files import matching
-    from warehouse.services.fetch import is_remote, probe
+    from warehouse.services.fetch import probe
+    from warehouse.services.registry import is_remote
 
     project, failed = load_project(config), []
     sources = {name: source for fishery in project.fishery for name, source in project.sources_of(fishery).items()}
     for name, source in sources.items():
         try:
-            key = name.partition(".")[2]
-            found = probe(key, source) if is_remote(source) else f"{len(matching(name, str(source.path)))} files"
+            is_local = not is_remote(source.path)
+            found = f"{len(matching(name, str(source.path)))} files" if is_local else probe(name, source)
             print(f"ok      {name}: {found}", flush=True)
         except Refusal as refusal:
             failed.append(name)

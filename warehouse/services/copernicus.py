@@ -47,9 +47,6 @@ class Copernicus(Service):
         )
         check(path)
 
-    def newest(self, today: date) -> datetime:
-        return self.catalogue(today, today).stamps[-1]
-
     def _call(self, function: str, **options: Any) -> Any:
         try:
             import copernicusmarine

@@ -63,6 +63,6 @@ class Service(ABC):
     def download(self, piece: Piece, path: Path, check: Callable[[Path], None]) -> None:
         """Writes a NetCDF file that passes `check`."""
 
-    @abstractmethod
     def newest(self, today: date) -> datetime:
-        """The newest stamp, found in as few requests as possible."""
+        """The newest stamp. A probe waits for this, so a service with a quicker way should use it."""
+        return self.catalogue(today, today).stamps[-1]

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from functools import cache, partial
 from itertools import groupby, product
 from pathlib import Path
@@ -54,11 +54,15 @@ class Reduced:
 
 
 def describe(path: Path, source: OceanSource) -> Description:
-    """A lone step of unstated length is given all the days it might cover; `reduce` learns from its neighbours."""
     file = OceanFile(path, source)
-    steps = file.timeline.steps(MONTH) + ([] if file.timeline.days else file.timeline.steps(8))
-    first, last = days_covered(steps) if steps else (None, None)
-    return Description(first, last, round(max(file.pixels.spacing), 4))
+    degrees = round(max(file.pixels.spacing), 4)
+    if source.climatology:
+        return Description(None, None, degrees)
+    first, last = days_covered(file.timeline.steps(MONTH))
+    if file.timeline.days is None:
+        # A lone step learns its length from the files around it, so an update must read those with it.
+        first, last = first - timedelta(1), last + timedelta(8)
+    return Description(first, last, degrees)
 
 
 def reduce(files: Sequence[Path], name: str, source: OceanSource, targets: Sequence[Target]) -> Iterator[Reduced]:

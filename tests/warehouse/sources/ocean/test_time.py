@@ -162,6 +162,7 @@ def test_a_lone_step_takes_its_length_from_the_key_or_its_neighbours(tmp_path):
     }
     lone, other = saved(tmp_path, field(times=["2020-03-01"]).assign_attrs(left_over), field().isel(time=1))
     assert series([lone, other]) == {"2020-02": 2, "2020-03": 1}
+    assert describe(lone, SOURCE) == Description(date(2020, 2, 29), date(2020, 4, 8), 1)
     assert series([lone], step="month") == {"2020-03": 1}
     with pytest.raises(Refusal, match="does not say how long that is; set step"):
         series([lone])
