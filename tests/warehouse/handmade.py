@@ -93,7 +93,7 @@ def add_forecast(db, project, name, issued=ISSUED, kind="replay", leads=3, cpue=
         cpue=mean,
         cpue_p10=mean / 2,
         cpue_p90=mean * 2,
-        p_central=mean / mean.max(),
+        p_central=mean.rank() / pl.len(),
         is_central=mean > mean.median(),
         normal=mean - 3,
         catch_part=1.0,

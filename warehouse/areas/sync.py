@@ -34,7 +34,7 @@ def _sync(db: Database, project: Project, fishery: str, grid: Grid) -> None:
         return
     for table in ("areas", "area_cells"):
         delete(db, table, fishery=fishery)
-    for name, area in areas.items():
+    for name in areas:
         _store(db, project, fishery, grid, name)
     replace(db, "private.synced_areas", [{"stamp": stamp}], fishery=fishery)
 

@@ -20,6 +20,7 @@ WITHOUT_UNIT = {
     "rank": "rank by expected CPUE among open cells with a fishing history",
     "times_fished": "periods with fishing in the last ten years of catch",
     "fished_share": "share of periods with fishing in the last ten years of catch",
+    "is_rarely_fished": "whether the cell has too little fishing history to be ranked",
 }
 
 

@@ -8,27 +8,26 @@ from duckdb import DuckDBPyConnection
 from warehouse.report.coast import land_in
 from warehouse.report.rows import Row, rows
 
-RARELY_FISHED_SHARE = 0.1
 # Cells times leads, at about 35 bytes each. Past it the later leads get no map, so that the page can still be mailed.
 MOST_MAPPED = 100_000
 # Degrees of height for each of width, so that a long, thin box still shows the land around it.
 FLATTEST = 0.36
 
 # Figures are whole numbers: CPUE in units of its last decimal, and chances in percent.
-LAYERS = f"""
+LAYERS = r"""
     WITH cells AS (
         SELECT lead, rank, times_fished,
                floor((lat - south) / cell_degrees)::INTEGER AS row,
                floor((lon - west + 360) % 360 / cell_degrees)::INTEGER AS col,
-               (COLUMNS('^(cpue.*|normal|catch_part|ocean_part)$') * $2::DOUBLE)::BIGINT AS '\\1',
+               (COLUMNS('^(cpue.*|normal|catch_part|ocean_part)$') * $2::DOUBLE)::BIGINT AS '\1',
                (p_central * 100)::INTEGER AS p_central,
-               is_closed::INTEGER AS closed, (fished_share < {RARELY_FISHED_SHARE})::INTEGER AS rare,
+               is_closed::INTEGER AS closed, is_rarely_fished::INTEGER AS rare,
                list_position($3::VARCHAR[], zone) - 1 AS zone, (zone_share * 100)::INTEGER AS zone_share
         FROM latest_forecasts JOIN fisheries USING (fishery)
         WHERE fishery = $1
-        QUALIFY dense_rank() OVER (ORDER BY lead) * count(*) OVER (PARTITION BY lead) <= {MOST_MAPPED}
+        QUALIFY dense_rank() OVER (ORDER BY lead) * count(*) OVER (PARTITION BY lead) <= $4
     )
-    SELECT lead, list(COLUMNS(* EXCLUDE (lead)) ORDER BY row, col) AS '\\0' FROM cells GROUP BY lead
+    SELECT lead, list(COLUMNS(* EXCLUDE (lead)) ORDER BY row, col) AS '\0' FROM cells GROUP BY lead
 """
 
 
@@ -37,12 +36,13 @@ def map_of(db: DuckDBPyConnection, fishery: Row, usual_best: float) -> Row:
     decimals = max(0, 2 - math.floor(math.log10(usual_best or 1)))
     areas = rows(db, "SELECT zone, kind, outline FROM areas WHERE fishery = $1", name)
     zones = [area["zone"] for area in areas]
+    layers = rows(db, LAYERS, name, 10**decimals, zones, MOST_MAPPED)
     return {
         "grid": {key: fishery[key] for key in ("south", "west", "cell_degrees")},
         "frame": frame,
         "land": land_in(**frame),
         "decimals": decimals,
-        "layers": {layer["lead"]: layer for layer in rows(db, LAYERS, name, 10**decimals, zones)},
+        "layers": {layer["lead"]: layer for layer in layers},
         "areas": [area | {"outline": json.loads(area["outline"])} for area in areas],
     }
 

@@ -9,7 +9,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from warehouse.exports.files import replacing
 from warehouse.report.contents import TOP_GROUNDS, contents
-from warehouse.report.maps import RARELY_FISHED_SHARE
 
 NO_FIGURE = "–"
 
@@ -29,7 +28,6 @@ def write_report(db: DuckDBPyConnection, path: Path) -> None:
         written=datetime.now(UTC),
         scripts=_scripts(),
         top_grounds=TOP_GROUNDS,
-        rarely_fished_share=RARELY_FISHED_SHARE,
     )
     with replacing(path) as draft:
         draft.write_text(page, encoding="utf-8")

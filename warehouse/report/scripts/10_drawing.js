@@ -37,7 +37,7 @@ const views = new WeakMap();
 // Replaces whatever plot the holder shows; `plot` may be null.
 function showIn(holder, plot) {
   views.set(holder, Promise.resolve(views.get(holder)).then((old) => {
-    old?.remove();
+    old?.model.document.views_manager.clear();
     return plot && Bokeh.Plotting.show(plot, holder);
   }));
   return views.get(holder);

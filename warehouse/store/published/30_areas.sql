@@ -24,15 +24,18 @@ JOIN fisheries USING (fishery)
 LEFT JOIN cell_areas USING (fishery, lat, lon)
 WHERE model = 'ensemble';
 
--- A closed cell loses its rank, so whatever recommends by rank passes it over.
+-- Whatever recommends goes by `rank`, so closed cells have none. Nor do rarely fished ones, where one lucky haul would
+-- often top the list. Rarity is relative, so that a small fleet has grounds too.
 CREATE OR REPLACE TABLE latest_forecasts AS
 SELECT * REPLACE (
-    CASE WHEN rank IS NOT NULL AND NOT is_closed THEN
-        row_number() OVER (PARTITION BY fishery, lead, is_closed ORDER BY rank NULLS LAST)
+    CASE WHEN NOT (is_rarely_fished OR is_closed) THEN
+        row_number() OVER (PARTITION BY fishery, lead, is_rarely_fished OR is_closed ORDER BY rank)
     END::INTEGER AS rank
 )
 FROM (
-    SELECT latest_forecasts.*, closed_during(closed_months, target_start, period) AS is_closed, zone, zone_share
+    SELECT latest_forecasts.*,
+           times_fished < greatest(max(times_fished) OVER (PARTITION BY fishery) / 10, 1) AS is_rarely_fished,
+           closed_during(closed_months, target_start, period) AS is_closed, zone, zone_share
     FROM latest_forecasts
     JOIN fisheries USING (fishery)
     LEFT JOIN cell_areas USING (fishery, lat, lon)

@@ -1,0 +1,90 @@
+import re
+import subprocess
+import sys
+
+from tests.warehouse.handmade import FIJI, add_forecast, add_run, add_skill, filling, project_of
+from warehouse.home import Home
+from warehouse.report import maps
+from warehouse.report.page import write_report
+from warehouse.store.opening import opened
+from warehouse.store.publish import publish
+from warehouse.store.reading import published
+
+PROJECT = project_of({"albacore": FIJI})
+
+
+def words(folder):
+    """The page as a mail program shows it, with no scripts."""
+    home = Home(folder)
+    with published(home) as db:
+        write_report(db, home.report)
+    page = re.sub(r"<(script|style).*?</\1>", "", home.report.read_text(encoding="utf-8"), flags=re.DOTALL)
+    return " ".join(re.sub(r"<[^>]*>", " ", page).split())
+
+
+def test_a_first_run_that_failed_says_why(tmp_path):
+    with opened(Home(tmp_path)) as db:
+        add_run(db, "run-1", "failed", "logs.csv: no such file")
+        publish(db, Home(tmp_path))
+    text = words(tmp_path)
+    assert "failed" in text
+    assert "logs.csv: no such file" in text
+    assert "There are no forecasts yet" in text
+
+
+def test_a_failed_run_stays_on_the_page_until_a_run_succeeds(tmp_path):
+    with filling(tmp_path, PROJECT) as db:
+        add_forecast(db, PROJECT, "albacore")
+        add_run(db, "run-2", "failed", "the ocean is too old")
+        add_run(db, "run-3", "succeeded", command="backtest")
+        publish(db, Home(tmp_path))
+        text = words(tmp_path)
+        add_run(db, "run-4", "succeeded")
+    assert "the ocean is too old" in text
+    assert "27.5°S 177.5°W 29.8 14.9–59.5" in text
+    assert "the ocean is too old" not in words(tmp_path)
+
+
+def test_each_lead_says_how_far_to_trust_it(tmp_path):
+    with filling(tmp_path, PROJECT) as db:
+        add_forecast(db, PROJECT, "albacore", age=19)
+        add_skill(db, "albacore", 1, 0.2)
+        add_skill(db, "albacore", 2, -0.02, catch_delay=18)
+    first, second, third = words(tmp_path).split("Top grounds for")[1:]
+    assert "better than normal" in first
+    assert "20% below" in first
+    assert "--catch-delay 18" in first
+    assert "not clearly better" in second
+    assert "2% above" in second
+    assert "--catch-delay" not in second
+    assert "Lead 3 has no track record" in third
+
+
+def test_simulated_and_outdated_forecasts_are_marked(tmp_path):
+    with filling(tmp_path, PROJECT, is_simulated=True) as db:
+        add_forecast(db, PROJECT, "albacore")
+    text = words(tmp_path)
+    assert "Simulated data" in text
+    assert "Every period of this forecast is over" in text
+
+
+def test_later_leads_of_a_huge_grid_get_tables_but_no_map(tmp_path, monkeypatch):
+    monkeypatch.setattr(maps, "MOST_MAPPED", 32)
+    with filling(tmp_path, PROJECT) as db:
+        add_forecast(db, PROJECT, "albacore")
+    text = words(tmp_path)
+    assert re.findall(r"Lead (\d) has no map", text) == ["3"]
+    assert text.count("Top grounds for") == 3
+
+
+def test_three_fine_grids_make_a_small_page_with_no_heavy_import(tmp_path):
+    project = project_of({name: {"lat": (-10, 10), "lon": (140, -150), "cell_degrees": 1} for name in "abc"})
+    with filling(tmp_path, project) as db:
+        for name in project.fishery:
+            add_forecast(db, project, name, leads=6)
+    command = [sys.executable, "-X", "importtime", "-c", "from flows.cli.main import main; main()"]
+    done = subprocess.run([*command, "--home", tmp_path, "report"], capture_output=True, text=True, check=True)
+    imported = set(re.findall(r"\| +(\w+)$", done.stderr, re.MULTILINE))
+    assert "jinja2" in imported
+    assert not imported & {"bokeh", "pandas", "polars", "prefect"}
+    assert 2e6 < Home(tmp_path).report.stat().st_size < 3.5e6
