@@ -4,10 +4,12 @@ The NetCDF library serves one thread at a time and inflates slowly, so the usual
 """
 
 import gc
+import math
 import threading
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
@@ -15,14 +17,19 @@ import deflate
 import h5py
 import numpy as np
 import xarray as xr
-from cachetools import LRUCache, cached
+from cachetools import LRUCache
 from scipy.io import netcdf_file
 
 CLASSIC = (b"CDF\x01", b"CDF\x02")
+HDF5 = b"\x89HDF"
 CACHED_BYTES = 400_000_000
 DEFLATED = ([h5py.h5z.FILTER_DEFLATE], [h5py.h5z.FILTER_SHUFFLE, h5py.h5z.FILTER_DEFLATE])
 
-_library = threading.Lock()
+Block = tuple[slice, ...]
+Corner = tuple[int, ...]
+
+# Neither HDF5 nor NetCDF is safe in threads, and h5py's own lock does not cover reading a chunk directly.
+_libraries = threading.Lock()
 
 
 def open_netcdf(path: Path) -> xr.Dataset:
@@ -46,43 +53,77 @@ def _check_length(path: Path) -> None:
     raise OSError("it is cut short")
 
 
+@dataclass(frozen=True)
+class Chunks:
+    """The chunks that a block touches, by corner: still deflated, or as the byte planes that `planes` makes."""
+
+    sizes: tuple[int, ...]
+    dtype: np.dtype
+    is_shuffled: bool
+    contents: dict[Corner, bytes | np.ndarray]
+
+    def planes(self, corner: Corner) -> np.ndarray:
+        """The first bytes of all the chunk's numbers, then the second bytes and so on, as shuffling leaves them."""
+        content, width = self.contents[corner], self.dtype.itemsize
+        if isinstance(content, np.ndarray):
+            return content
+        try:
+            inflated = np.frombuffer(deflate.zlib_decompress(content, width * math.prod(self.sizes)), np.uint8)
+            if self.is_shuffled:
+                return inflated.reshape(width, *self.sizes)
+            return np.moveaxis(inflated.reshape(*self.sizes, width), -1, 0)
+        except (deflate.DeflateError, ValueError):
+            raise OSError("its compressed data is damaged") from None
+
+
 class Storage:
     """Reads one variable from any number of files. It holds none open."""
 
     def __init__(self, variable: str) -> None:
         self.variable = variable
-        self._remembered = cached(
-            LRUCache(CACHED_BYTES, lambda chunk: chunk.nbytes),
-            key=lambda path, _stored, corner: (path, corner),
-            condition=threading.Condition(),
-        )(lambda _path, stored, corner: _chunk(stored, corner))
+        self._inflated: LRUCache = LRUCache(CACHED_BYTES, lambda planes: planes.nbytes)
 
-    def read(self, path: Path, block: tuple[slice, ...]) -> np.ndarray:
+    def read(self, path: Path, block: Block) -> np.ndarray:
         signature = _signature(path)
         if signature in CLASSIC:
             with netcdf_file(path, mmap=True) as classic:
                 return _native_copy(classic.variables[self.variable].data[block])
-        if signature == b"\x89HDF":
-            with h5py.File(path) as file:
-                stored = file.get(self.variable)
-                if _holds(stored, block) and not _filters(stored):
-                    return stored[block]
-                if _holds(stored, block) and _filters(stored) in DEFLATED:
-                    return self._inflated(path, stored, block)
-        with _library, open_netcdf(path) as dataset:
-            return dataset.variables[self.variable][block].values
+        with _libraries:
+            found = self._from_hdf5(path, block) if signature == HDF5 else None
+            if found is None:
+                with open_netcdf(path) as dataset:
+                    return dataset.variables[self.variable][block].values
+        return self._assembled(path, found, block) if isinstance(found, Chunks) else found
 
-    def _inflated(self, path: Path, stored: h5py.Dataset, block: tuple[slice, ...]) -> np.ndarray:
-        sizes, result = stored.chunks, np.empty([part.stop - part.start for part in block], stored.dtype)
+    def _from_hdf5(self, path: Path, block: Block) -> np.ndarray | Chunks | None:
+        with h5py.File(path) as file:
+            stored = file.get(self.variable)
+            if not _holds(stored, block):
+                return None
+            if (filters := _filters(stored)) not in DEFLATED:
+                return None if filters else stored[block]
+            sizes = stored.chunks
+            starts = (
+                range(part.start // size * size, part.stop, size) for part, size in zip(block, sizes, strict=True)
+            )
+            contents = {
+                corner: self._inflated[path, corner] if (path, corner) in self._inflated else _content(stored, corner)
+                for corner in product(*starts)
+            }
+            return Chunks(sizes, stored.dtype, stored.shuffle, contents)
+
+    def _assembled(self, path: Path, chunks: Chunks, block: Block) -> np.ndarray:
+        result = np.empty([part.stop - part.start for part in block], chunks.dtype)
         as_bytes = result.view(np.uint8).reshape(*result.shape, result.itemsize)
-        # A chunk of several steps or levels will be asked for again.
-        is_deep = sum(size > 1 for size in sizes) > 2
-        starts = (range(part.start // size * size, part.stop, size) for part, size in zip(block, sizes, strict=True))
-        for corner in product(*starts):
-            planes = self._remembered(path, stored, corner) if is_deep else _chunk(stored, corner)
+        is_deep = sum(size > 1 for size in chunks.sizes) > 2  # of several steps or levels, so it will be wanted again
+        for corner in chunks.contents:
+            planes = chunks.planes(corner)
+            if is_deep and planes.nbytes <= CACHED_BYTES:
+                with _libraries:
+                    self._inflated[path, corner] = planes
             shared = [
                 (max(part.start, first), min(part.stop, first + size))
-                for part, first, size in zip(block, corner, sizes, strict=True)
+                for part, first, size in zip(block, corner, chunks.sizes, strict=True)
             ]
             source, target = _counted_from(corner, shared), _counted_from([part.start for part in block], shared)
             for place, plane in enumerate(planes):
@@ -94,7 +135,7 @@ def _native_copy(values: np.ndarray) -> np.ndarray:
     return values.astype(values.dtype.newbyteorder("="))
 
 
-def _holds(stored: object, block: Sequence[slice]) -> bool:
+def _holds(stored: object, block: Block) -> bool:
     """A variable may be shorter than an unlimited axis that it shares, which only the NetCDF library makes up for."""
     if not isinstance(stored, h5py.Dataset) or stored.ndim != len(block):
         return False
@@ -110,16 +151,11 @@ def _counted_from(origin: Sequence[int], spans: Sequence[tuple[int, int]]) -> tu
     return tuple(slice(start - zero, stop - zero) for zero, (start, stop) in zip(origin, spans, strict=True))
 
 
-def _chunk(stored: h5py.Dataset, corner: tuple[int, ...]) -> np.ndarray:
-    """The first bytes of all the chunk's numbers, then the second bytes and so on, which is how they are shuffled."""
-    sizes, width = stored.chunks, stored.dtype.itemsize
-    with suppress(RuntimeError, OSError, deflate.DeflateError):
-        skipped_filters, packed = stored.id.read_direct_chunk(corner)
+def _content(stored: h5py.Dataset, corner: Corner) -> bytes | np.ndarray:
+    with suppress(RuntimeError, OSError):
+        skipped_filters, deflated = stored.id.read_direct_chunk(corner)
         if not skipped_filters:
-            content = np.frombuffer(deflate.zlib_decompress(packed, width * int(np.prod(sizes))), np.uint8)
-            return (
-                content.reshape(width, *sizes) if stored.shuffle else np.moveaxis(content.reshape(*sizes, width), -1, 0)
-            )
+            return deflated
     # Never written, left uncompressed or damaged: HDF5 knows which, and fills, reads or raises.
-    values = stored[tuple(slice(first, first + size) for first, size in zip(corner, sizes, strict=True))]
-    return np.moveaxis(values.view(np.uint8).reshape(*values.shape, width), -1, 0)
+    values = stored[tuple(slice(first, first + size) for first, size in zip(corner, stored.chunks, strict=True))]
+    return np.moveaxis(values.view(np.uint8).reshape(*values.shape, values.itemsize), -1, 0)

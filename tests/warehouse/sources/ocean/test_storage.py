@@ -1,7 +1,10 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import netCDF4
 import numpy as np
 import pytest
 
+from tests.warehouse.sources.ocean.netcdf import field, saved
 from warehouse.sources.ocean.storage import Storage
 
 SHAPE = (5, 11, 13)
@@ -36,3 +39,13 @@ def test_every_layout_reads_as_the_netcdf_library_reads_it(tmp_path, dtype, layo
     storage = Storage("v")
     for block in (np.s_[0:4, 0:11, 0:13], np.s_[1:2, 3:9, 4:11], np.s_[3:4, 10:11, 12:13], np.s_[3:5, 0:11, 2:3]):
         np.testing.assert_array_equal(storage.read(tmp_path / "file.nc", block), expected[block])
+
+
+def test_threads_can_read_compressed_files_at_once(tmp_path):
+    noise = np.random.default_rng(0).random((2, 40, 40))
+    dataset = field(noise, lats=range(40), lons=range(40))
+    paths = saved(tmp_path, *[dataset] * 4, encoding={"v": {"zlib": True, "chunksizes": (1, 8, 8)}})
+    storage = Storage("v")
+    with ThreadPoolExecutor(8) as pool:
+        blocks = pool.map(lambda path: storage.read(path, np.s_[0:2, 0:40, 0:40]), paths * 100)
+        assert all(np.array_equal(block, noise) for block in blocks)
