@@ -9,12 +9,12 @@ from flows.skill import update_skill
 from flows.sources import files_of
 from models.interface import Patch
 from warehouse.areas.sync import sync_areas
+from warehouse.config.ocean import quantity_of
 from warehouse.ingest.catch import stage_catch
 from warehouse.ingest.definition import define, drop_unused_sources
 from warehouse.ingest.extent import held_periods
 from warehouse.ingest.files import Staged, register
 from warehouse.ingest.indices import stage_index
-from warehouse.ingest.layers import quantity_of
 from warehouse.ingest.ocean import stage_ocean
 from warehouse.store.database import scalar, transaction
 

@@ -19,6 +19,7 @@ from flows.monitoring.events import announce_failure, announce_findings, close_k
 from flows.monitoring.names import run_name
 from flows.outcome import RunFailed, cause_of, is_foreseen
 from flows.progress import Progress
+from warehouse.areas.sync import sync_areas
 from warehouse.config.project import Project, load_project
 from warehouse.errors import Refusal
 from warehouse.home import Home
@@ -108,6 +109,10 @@ def running(command: str, config: str, home_folder: str) -> Iterator[Run]:
         killed = runs.start_run(db, run.id, command, project.simulated)
         close_killed({run_id.partition(".")[0] for run_id in killed} - {flow_run.get_id()})
         try:
+            # A closure must reach the last good forecasts too, of fisheries that this run skips or fails.
+            for name in project.fishery:
+                with transaction(db):
+                    sync_areas(db, project, name)
             yield run
         except duckdb.FatalException:
             raise  # nothing more can be written, so the next run marks this one as interrupted

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from warehouse.config.fishery import Fishery
+from warehouse.config.ocean import quantity_of
 from warehouse.config.project import Project
 from warehouse.errors import Refusal
 from warehouse.grid import Grid
@@ -39,11 +40,6 @@ class Layer:
     @property
     def is_basin(self) -> bool:
         return (self.name, self.grid) in BASINS.values()
-
-
-def quantity_of(key: str) -> str:
-    """`sst` and `sst_daily` are both sea surface temperature."""
-    return key.partition("_")[0]
 
 
 def patch_sources(project: Project, name: str, patch: PatchSize) -> list[str]:

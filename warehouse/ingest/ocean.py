@@ -1,6 +1,6 @@
 """Ocean files into a fishery's layers. Only the periods that changed files touch are reduced again."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import timedelta
 from pathlib import Path
 
@@ -21,6 +21,7 @@ DESCRIPTION = {
     "last_day": pl.Date,
     "pixel_degrees": float,
 }
+OVER_A_MONTH = timedelta(days=40)
 EVERY_PERIOD = range(0, 9000 * 12)
 
 
@@ -71,12 +72,22 @@ def _described(files: Files, held: pl.DataFrame, ocean: OceanSource) -> pl.DataF
 
 def _lag(fishery: Fishery) -> timedelta:
     """How long after its last day a step can still feed a period: 8-day periods reuse the last whole month."""
-    return timedelta(days=0 if fishery.period == "month" else 40)
+    return timedelta() if fishery.period == "month" else OVER_A_MONTH
 
 
 def _touched(changed: pl.DataFrame, fishery: Fishery) -> range:
     first, last = min(changed["first_day"]), max(changed["last_day"]) + _lag(fishery)
     return range(fishery.calendar.number(first), fishery.calendar.number(last) + 1)
+
+
+def _feeding(present: pl.DataFrame, fishery: Fishery, stale: Collection[range]) -> pl.DataFrame:
+    first = fishery.calendar.start(min(periods.start for periods in stale))
+    earlier = present.filter(pl.col("first_day") < fishery.calendar.start(max(periods.stop for periods in stale)))
+    files = earlier.filter(pl.col("last_day") >= first - _lag(fishery))
+    if len(files) and max(files["last_day"]) - min(files["first_day"]) < OVER_A_MONTH:
+        # A lone step does not show how long it is, so the reader needs the one before.
+        return earlier.filter(pl.col("last_day") >= first - OVER_A_MONTH)
+    return files
 
 
 def _reduce_again(
@@ -95,9 +106,7 @@ def _reduce_again(
 
     is_update = EVERY_PERIOD not in stale.values()
     if is_update:
-        first = calendar.start(min(periods.start for periods in stale.values())) - _lag(fishery)
-        end = calendar.start(max(periods.stop for periods in stale.values()))
-        present = present.filter(pl.col("last_day") >= first, pl.col("first_day") < end)
+        present = _feeding(present, fishery, stale.values())
 
     checked = [tables.nothing_to_check()]
     try:

@@ -1,0 +1,69 @@
+from datetime import date
+
+import numpy as np
+import polars as pl
+import pytest
+
+from validation import scores
+
+PERIODS, CELLS = 24, 30
+RANDOM = np.random.default_rng(0)
+OBSERVED = RANDOM.gamma(2, 3, (PERIODS, CELLS))
+CENTRAL = OBSERVED > np.quantile(OBSERVED, 2 / 3, axis=1, keepdims=True)
+GOOD = OBSERVED + RANDOM.normal(0, 2, OBSERVED.shape)
+NORMAL = OBSERVED.mean(axis=0) + 0 * OBSERVED
+CHANCE = (GOOD / 20).clip(0, 1)
+
+
+def pairs(model, cpue=None, p_central=None):
+    rows = pl.DataFrame(
+        {
+            "target_start": [
+                date(2000 + step // 12, step % 12 + 1, 1) for step in range(PERIODS) for _ in range(CELLS)
+            ],
+            "lat": np.tile(np.arange(CELLS), PERIODS),
+            "observed": OBSERVED.ravel(),
+            "was_central": CENTRAL.ravel(),
+        }
+    )
+    figures = {"cpue": cpue, "p_central": p_central}
+    rows = rows.with_columns(
+        **{name: pl.lit(None, float) if values is None else values.ravel() for name, values in figures.items()}
+    )
+    rows = rows.with_columns(cpue_p10=pl.col("cpue") - 2, cpue_p90=pl.col("cpue") + 2)
+    return rows.with_columns(model=pl.lit(model), kind=pl.lit("backtest"), catch_delay=0, lead=1, lon=0)
+
+
+def test_every_score_equals_a_plain_calculation():
+    table = scores.skill(pl.concat([pairs("climatology", NORMAL), pairs("good", GOOD, CHANCE)]))
+    row = table.filter(model="good").row(0, named=True)
+    order = np.argsort(-GOOD, axis=1)
+    expected = {
+        "samples": PERIODS * CELLS,
+        "rmse": np.sqrt(np.mean((GOOD - OBSERVED) ** 2)),
+        "mae": np.abs(GOOD - OBSERVED).mean(),
+        "brier": np.mean((CHANCE - CENTRAL) ** 2),
+        "coverage": np.mean(np.abs(GOOD - OBSERVED) <= 2),
+        "hit_rate": np.take_along_axis(CENTRAL, order[:, :10], axis=1).mean(),
+        "top_cpue_ratio": np.take_along_axis(OBSERVED, order[:, :3], axis=1).mean() / OBSERVED.mean(),
+        "skill": 1 - np.mean((GOOD - OBSERVED) ** 2) / np.mean((NORMAL - OBSERVED) ** 2),
+    }
+    assert {name: row[name] for name in expected} == pytest.approx(expected)
+    assert 0 < row["skill_low"] < row["skill"] < row["skill_high"] < 1
+
+
+def test_a_model_with_only_a_chance_has_no_error_scores():
+    row = scores.skill(pl.concat([pairs("climatology", NORMAL), pairs("net", None, CHANCE)])).row(1, named=True)
+    assert [row[name] for name in ("rmse", "coverage", "skill", "skill_low")] == [None] * 4
+    assert row["hit_rate"] > 0.6
+
+
+def test_models_are_compared_on_the_rows_that_all_forecast():
+    uneven = pl.concat([pairs("climatology", NORMAL), pairs("good", GOOD).tail(5 * CELLS)])
+    assert scores.skill(scores.identical_rows(uneven))["periods"].to_list() == [5, 5]
+
+
+def test_reliability_counts_outcomes_by_forecast_chance():
+    row = scores.reliability(pairs("good", GOOD, CHANCE)).filter(tenth=3).row(0, named=True)
+    chosen = (CHANCE >= 0.3) & (CHANCE < 0.4)
+    assert (row["samples"], row["central_share"]) == pytest.approx((chosen.sum(), CENTRAL[chosen].mean()))
