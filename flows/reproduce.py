@@ -2,6 +2,9 @@
 
 from dataclasses import asdict
 
+import duckdb
+import polars as pl
+
 from flows.cli.reading import print_table
 from flows.features import build
 from flows.histories import Plan
@@ -16,10 +19,9 @@ from warehouse.store.database import replace, transaction
 
 RECIPES = ("quick", "paper")
 SHOWN = """
-    SELECT model, metric, format('{:.3f}', value) AS value, coalesce(format('{:.3f}', spread), '') AS spread, seeds,
-        coalesce(format('{:.3f}', published_value), '') AS published,
-        CASE WHEN model = lag(model) OVER (ORDER BY rowid) THEN '' ELSE note END AS note
-    FROM reproductions WHERE run_id = ? ORDER BY rowid
+    SELECT model, metric, format('{:.3f}', value) AS value, coalesce(format('{:.3f}', spread::DOUBLE), '') AS spread,
+        seeds, coalesce(format('{:.3f}', published_value::DOUBLE), '') AS published, if(is_first, note, '') AS note
+    FROM results
 """
 
 
@@ -42,16 +44,15 @@ def reproduce_flow(config: str, home: str, study: str, fishery: str, recipe: str
         first_seed = run.project.compute.seed
         seeds = range(first_seed, first_seed + STUDIES[study].seeds)
         run.progress.expect(len(entries))
-        rows = [
-            asdict(result) | {"recipe": recipe, "run_id": run.id}
-            for each in entries
-            for result in _score(run, each, seeds)
-        ]
+        results = pl.DataFrame([asdict(result) for entry in entries for result in _score(run, entry, seeds)])
+        rows = results.drop("note").with_columns(recipe=pl.lit(recipe), run_id=pl.lit(run.id))
         with transaction(run.db):
             replace(run.db, "reproductions", rows, study=study, fishery=fishery)
         simulated = ", on simulated data" if run.project.simulated else ""
         print(f"{study} on {fishery}: the {recipe} recipe, trained on the {device.upper()}{simulated}")
-        print_table(run.db.execute(SHOWN, [run.id]))
+        with duckdb.connect() as db:
+            db.register("results", results.with_columns(is_first=pl.col("model").is_first_distinct()))
+            print_table(db.execute(SHOWN))
 
 
 def _required_device(run: Run) -> str:

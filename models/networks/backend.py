@@ -44,7 +44,8 @@ def required_device(training: Training) -> str:
     return device()
 
 
-def compiled(function: Callable) -> Callable:
+def compiled(function: Callable, *, always_fuse: bool = False) -> Callable:
+    """`always_fuse` is for many small operations on large arrays, which XLA does in one pass."""
     if keras.backend.backend() == "jax":
         import jax
 
@@ -52,4 +53,4 @@ def compiled(function: Callable) -> Callable:
     import tensorflow as tf
 
     # On a CPU, XLA's convolutions inside a loop are ten times slower than TensorFlow's own.
-    return tf.function(function, jit_compile=_HAS_GPU, autograph=False)
+    return tf.function(function, jit_compile=_HAS_GPU or always_fuse, autograph=False)

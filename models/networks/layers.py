@@ -1,10 +1,12 @@
 """The layers that Keras lacks, in `keras.ops` alone."""
 
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
-from models.networks.backend import keras
+from models.networks.backend import compiled, keras
 
 ops = keras.ops
 Tensor = Any
@@ -16,6 +18,15 @@ def cut_patches(field: Tensor, cuts: Tensor, pixels: int) -> Tensor:
 
     `cuts` is [patch, 4]: the frame, the centre's row and column, and a rotation in radians.
     """
+    return _cutter(pixels)(field, cuts)
+
+
+@cache
+def _cutter(pixels: int) -> Callable:
+    return compiled(partial(_cut, pixels), always_fuse=True)
+
+
+def _cut(pixels: int, field: Tensor, cuts: Tensor) -> Tensor:
     _, height, width, variables = field.shape
     offsets = np.arange(pixels, dtype="float32") - (pixels - 1) / 2
     north, east = offsets[:, None], offsets[None, :]
@@ -37,10 +48,15 @@ class Bars(keras.Layer):
     """Appends a channel per share, in which that share of the rows is 1 and the rest 0."""
 
     def call(self, patch: Tensor, shares: Tensor) -> Tensor:
-        pixels = patch.shape[1]
-        depth = (np.arange(pixels, dtype="float32")[::-1] + 0.5) / pixels  # rows go north, so the top is last
-        bars = ops.cast(ops.greater(shares[:, None, None, :], depth[:, None, None]), patch.dtype)
-        return ops.concatenate([patch, ops.tile(bars, (1, 1, pixels, 1))], axis=-1)
+        return _with_bars(patch, shares)
+
+
+@partial(compiled, always_fuse=True)
+def _with_bars(patch: Tensor, shares: Tensor) -> Tensor:
+    pixels = patch.shape[1]
+    depth = (np.arange(pixels, dtype="float32")[::-1] + 0.5) / pixels  # rows go north, so the top is last
+    bars = ops.cast(ops.greater(shares[:, None, None, :], depth[:, None, None]), patch.dtype)
+    return ops.concatenate([patch, ops.tile(bars, (1, 1, pixels, 1))], axis=-1)
 
 
 class ResponseNormalisation(keras.Layer):

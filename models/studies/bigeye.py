@@ -48,19 +48,20 @@ def emd_bilstm_entries(experiment: Experiment) -> list[Entry]:
     def scores(standard_estimate: Floats) -> Scores:
         return protocol.error_scores(series[is_test], mean + spread * standard_estimate)
 
-    def network_scores(network: keras.Model, rows: Rows, seed: int) -> Scores:
-        weights = trainer.train(network, rows[is_training], recipe, seed, trainer.squared_error, rows[is_validation])
+    def network_scores(network: keras.Model, rows: Rows, seed: int, loss: trainer.Loss) -> Scores:
+        weights = trainer.train(network, rows[is_training], recipe, seed, loss, rows[is_validation])
         return scores(trainer.outputs(network, weights, rows[is_test]).reshape(is_test.sum(), -1).sum(axis=1))
 
     def recurrent(split: Callable[[], tuple[Floats, Floats]], bidirectional: bool = True) -> Callable[[int], Scores]:
-        """`split` gives the modes of the steps before each row, and those of the row, which are the targets."""
+        """`split` gives the modes of the steps before each row, and its target: its own modes, or just their sum."""
 
         def trial(seed: int) -> Scores:
             modes, target = split()
             rows = Rows(
                 {"modes": modes, "factors": _before(factors, STEPS), "ahead": factors[:, None], "target": target}
             )
-            return network_scores(emd_bilstm.network_for(rows, units, bidirectional), rows, seed)
+            loss = trainer.squared_error if target.shape[1] > 1 else trainer.squared_error_of_sum
+            return network_scores(emd_bilstm.network_for(rows, units, bidirectional), rows, seed, loss)
 
         return trial
 
@@ -71,15 +72,14 @@ def emd_bilstm_entries(experiment: Experiment) -> list[Entry]:
 
     @cache
     def of_the_past() -> tuple[Floats, Floats]:
-        # Entry i decomposes the rows before row i, so entry i + 1 is the first to hold row i.
-        modes = experiment.decompose(_before(np.append(standard, 0), PAST_WINDOW), MODES)
-        return modes[:-1, -STEPS:], modes[1:, -1]
+        return experiment.decompose(_before(standard, PAST_WINDOW), MODES)[:, -STEPS:], standard[:, None]
 
     def undivided() -> tuple[Floats, Floats]:
         return _before(standard[:, None], STEPS), standard[:, None]
 
     def perceptron(seed: int) -> Scores:
-        return network_scores(builders.perceptron((), flat.shape[1]), Rows({"values": flat, "target": standard}), seed)
+        rows = Rows({"values": flat, "target": standard})
+        return network_scores(builders.perceptron((), flat.shape[1]), rows, seed, trainer.squared_error)
 
     def forest(seed: int) -> Scores:
         model = RandomForestRegressor(random_state=seed).fit(flat[is_training], standard[is_training])
