@@ -10,6 +10,8 @@ Rings = np.ndarray
 
 # An edge that seems longer than this goes the other way round, across 180° or 0°.
 LONGEST_DOUBTFUL_EDGE = 270
+# Less than this is the rounding of a shared edge, not an overlap.
+LEAST_SHARE = 1e-10
 
 
 def unbroken(ring: shapely.LinearRing) -> shapely.Geometry:
@@ -48,13 +50,20 @@ def _moved(shapes: np.ndarray, east: float) -> np.ndarray:
     return shapely.transform(shapes, lambda positions: positions + np.array([east, 0]))
 
 
-def cell_shares(place: shapely.Geometry, grid: Grid) -> np.ndarray:
-    """The share of each cell, by its number, that `place` covers."""
+def overlaps(places: np.ndarray, grid: Grid) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each place and cell that overlap: the place's number, the cell's, and the share of the cell covered."""
     row, column = np.divmod(np.arange(grid.size), grid.columns)
     west, south = grid.west + column * grid.degrees, grid.south + row * grid.degrees
-    cells = shapely.box(west, south, west + grid.degrees, south + grid.degrees)
-    shapely.prepare(place)
-    shares = shapely.covers(place, cells).astype(float)
-    cut = shapely.intersects(place, cells) & (shares == 0)
-    shares[cut] = shapely.area(shapely.intersection(cells[cut], place)) / shapely.area(cells[cut])
-    return shares
+    squares = shapely.box(west, south, west + grid.degrees, south + grid.degrees)
+    shapely.prepare(places)
+    place, cell = shapely.STRtree(squares).query(places, predicate="intersects")
+    share = np.ones(len(cell))
+    is_cut = ~shapely.covers(places[place], squares[cell])
+    share[is_cut] = shapely.area(shapely.intersection(places[place[is_cut]], squares[cell[is_cut]])) / grid.degrees**2
+    return place[share > LEAST_SHARE], cell[share > LEAST_SHARE], np.minimum(share[share > LEAST_SHARE], 1)
+
+
+def outlines(places: np.ndarray, grid: Grid) -> list[str]:
+    """As GeoJSON, without the islets and the detail that a map of these cells cannot show."""
+    simple = shapely.simplify(places, grid.degrees / 100, preserve_topology=False)
+    return shapely.to_geojson(shapely.transform(simple, lambda positions: positions.round(4))).tolist()

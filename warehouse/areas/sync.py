@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from warehouse.config.project import Project
@@ -9,11 +10,6 @@ from warehouse.errors import Refusal
 from warehouse.grid import Grid
 from warehouse.store.database import Database, delete, insert, replace, scalar, select
 from warehouse.store.stamps import digest, file_stamp
-
-# Less than this is the rounding of a shared edge, not an overlap.
-LEAST_SHARE = 1e-10
-# Outlines are only drawn, so detail finer than this share of a cell is dropped. Shares use the full polygons.
-OUTLINE_DETAIL = 0.01
 
 
 def sync_areas(db: Database, project: Project, fishery: str) -> None:
@@ -40,10 +36,8 @@ def _sync(db: Database, project: Project, fishery: str, grid: Grid) -> None:
 
 
 def _store(db: Database, project: Project, fishery: str, grid: Grid, name: str) -> None:
-    import shapely
-
     from warehouse.areas.geojson import read_polygons
-    from warehouse.areas.rings import cell_shares, within_box
+    from warehouse.areas.rings import outlines, overlaps, within_box
 
     area = project.area[name]
     polygons = read_polygons(name, area)
@@ -55,10 +49,10 @@ def _store(db: Database, project: Project, fishery: str, grid: Grid, name: str) 
             f"{area.path}: area.{name} lies outside every fishery that it applies to; positions must be "
             "[longitude, latitude], negative in the west and south. If they are, remove the section."
         )
-    closed_months = sorted(set(area.months)) if area.kind == "closure" else None
-    for zone, place in places.items():
-        key = {"fishery": fishery, "area": name, "zone": zone}
-        outline = shapely.to_geojson(shapely.simplify(place, grid.degrees * OUTLINE_DETAIL))
-        insert(db, "areas", [{"kind": area.kind, "closed_months": closed_months, "outline": outline}], **key)
-        cells = grid.centres().drop("cell").with_columns(share=cell_shares(place, grid))
-        insert(db, "area_cells", cells.filter(pl.col("share") > LEAST_SHARE), **key)
+    zones, shapes = pl.Series("zone", list(places), pl.String), np.array(list(places.values()), dtype=object)
+    closed_months = pl.Series([sorted(set(area.months)) if area.kind == "closure" else None] * len(zones))
+    about = zones.to_frame().with_columns(closed_months=closed_months, outline=pl.Series(outlines(shapes, grid)))
+    insert(db, "areas", about, fishery=fishery, area=name, kind=area.kind)
+    place, cell, share = overlaps(shapes, grid)
+    cells = grid.centres().drop("cell")[cell].with_columns(zone=zones[place], share=share)
+    insert(db, "area_cells", cells, fishery=fishery, area=name)

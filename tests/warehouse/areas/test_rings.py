@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.warehouse.handmade import square
-from warehouse.areas.rings import cell_shares, unbroken, within_box
+from warehouse.areas.rings import overlaps, unbroken, within_box
 from warehouse.grid import Grid
 
 GLOBE = Grid.over((-20, 20), (20, 20), 10)
@@ -14,7 +14,8 @@ SPELLINGS = st.sampled_from([lambda lon: lon, lambda lon: lon % 360, lambda lon:
 
 def shares(grid, *polygons):
     rings = [np.array([unbroken(shapely.LinearRing(ring)) for ring in polygon]) for polygon in polygons]
-    return cell_shares(within_box(rings, grid), grid).reshape(grid.rows, grid.columns)
+    _, cell, share = overlaps(np.array([within_box(rings, grid)]), grid)
+    return np.bincount(cell, share, grid.size).reshape(grid.rows, grid.columns)
 
 
 @settings(derandomize=True, deadline=None)

@@ -34,6 +34,12 @@ def test_a_shared_edge_is_no_overlap(db, tmp_path):
     assert shares(db, area(tmp_path / "a.json", "closure", feature(ONE_CELL))) == {("mine", -17.5, 177.5): 1}
 
 
+def test_an_area_may_miss_one_fishery_if_it_reaches_another(db, tmp_path):
+    section = area(tmp_path / "a.json", "closure", feature(square(175, 15, 180, 20)))
+    sync_areas(db, project_of({"albacore": FIJI, "north": FIJI | {"lat": (10, 30)}}, {"mine": section}), "albacore")
+    assert db.execute("FROM area_cells").fetchall() == []
+
+
 def test_features_are_named_by_a_property_and_joined_by_name(db, tmp_path):
     west, east, other = square(175, -20, 178, -15), square(177, -20, 180, -15), square(-175, -30, -170, -27.5)
     features = feature(west, GEONAME="Fiji"), feature(east, GEONAME="Fiji"), feature(other, GEONAME="Tonga")
