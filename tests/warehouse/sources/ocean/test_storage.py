@@ -42,10 +42,10 @@ def test_every_layout_reads_as_the_netcdf_library_reads_it(tmp_path, dtype, layo
 
 
 def test_threads_can_read_compressed_files_at_once(tmp_path):
-    noise = np.random.default_rng(0).random((2, 40, 40))
-    dataset = field(noise, lats=range(40), lons=range(40))
-    paths = saved(tmp_path, *[dataset] * 4, encoding={"v": {"zlib": True, "chunksizes": (1, 8, 8)}})
+    noise = np.random.default_rng(0).random((2, 200, 400))
+    dataset = field(noise, lats=np.arange(200) / 4, lons=np.arange(400) / 4)
+    paths = saved(tmp_path, *[dataset] * 4, encoding={"v": {"zlib": True, "chunksizes": (1, 200, 400)}})
     storage = Storage("v")
     with ThreadPoolExecutor(8) as pool:
-        blocks = pool.map(lambda path: storage.read(path, np.s_[0:2, 0:40, 0:40]), paths * 100)
-        assert all(np.array_equal(block, noise) for block in blocks)
+        blocks = pool.map(lambda path: storage.read(path, np.s_[0:2, 0:9, 0:9]), paths * 150)
+        assert all(np.array_equal(block, noise[:, :9, :9]) for block in blocks)
