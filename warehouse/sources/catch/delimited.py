@@ -75,7 +75,7 @@ class _Body:
                 line += rows.height
 
     def _next_block(self, stream: IO, line: int) -> bytes:
-        """Whole rows, under an empty row one field wider than the header, which tells Polars the width."""
+        """Whole rows, under an empty one that tells Polars the width: the header's, and a field to catch overflow."""
 
         def as_bytes(piece: str | bytes) -> bytes:
             return piece.encode() if isinstance(piece, str) else piece

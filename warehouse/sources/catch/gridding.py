@@ -7,11 +7,12 @@ from warehouse.config.fishery import Fishery
 from warehouse.grid import EDGE_TOLERANCE
 from warehouse.sources.catch.records import Records, catch_of
 
-# Whole numbers add up the same in any order, so sums depend neither on threads nor on how rows are split into files.
+# Amounts are summed as whole billionths, which add up the same in any order, however rows are split into files.
 PARTS_PER_UNIT = 1e9
 LINES_PER_SHEET = 2**36
+NEVER = np.iinfo(np.int64).max
 SUM_ABOVE_ROWS = 1_000_000
-SUMS = pl.Schema({"key": pl.Int64, "effort": pl.Int128, "catch": pl.Int128, "origin": pl.Int64})
+SUMS = pl.Schema({"key": pl.Int64, "effort": pl.Float64, "catch": pl.Float64, "origin": pl.Int64})
 
 
 class Gridding:
@@ -22,8 +23,7 @@ class Gridding:
         self.used = self.too_large = 0
         self._first_origin = sheet_number * LINES_PER_SHEET
         self._first_too_large: int | None = None
-        self._waiting: list[pl.DataFrame] = []
-        self._sums = [SUMS.to_frame()]
+        self._sums, self._waiting = SUMS.to_frame(), SUMS.to_frame()
 
     def add(self, rows: pl.DataFrame) -> None:
         fishery, grid = self.fishery, self.fishery.grid
@@ -39,22 +39,14 @@ class Gridding:
             rows = self._within_one_cell(rows)
         placed = rows.select(
             key=fishery.calendar.numbers(pl.col("day")).cast(pl.Int64) * grid.size + grid.cell_of(lat, lon),
-            effort="effort",
-            catch=catch,
-            line="line",
+            effort=(pl.col("effort") * PARTS_PER_UNIT).round(),
+            catch=(catch * PARTS_PER_UNIT).round(),
+            origin=pl.col("line") + self._first_origin,
         ).drop_nulls()
         self.used += placed.height
-        self._waiting += [placed] if placed.height else []
-        if sum(rows.height for rows in self._waiting) > SUM_ABOVE_ROWS:
-            self._sum_waiting()
-
-    def _sum_waiting(self) -> None:
-        if self._waiting:
-            sums = _in_parts(*(column.to_numpy() for column in pl.concat(self._waiting)))
-            self._sums.append(sums.with_columns(pl.col("origin") + self._first_origin))
-            self._waiting = []
-        if sum(sums.height for sums in self._sums[1:]) > max(SUM_ABOVE_ROWS, self._sums[0].height):
-            self._sums = [_merged(self._sums)]
+        self._waiting.vstack(placed, in_place=True)
+        if self._waiting.height > max(SUM_ABOVE_ROWS, self._sums.height):
+            self._sums, self._waiting = _summed([self._sums, self._waiting]), SUMS.to_frame()
 
     def sums(self) -> pl.DataFrame:
         if self.too_large > self.used:
@@ -65,8 +57,7 @@ class Gridding:
                 f"the file's {squares} do not fit inside the {cell:g}° cells of {self.name}, and catch is never "
                 "split. Make cell_degrees a multiple of their side, and put the box's edges on theirs.",
             )
-        self._sum_waiting()
-        return _merged(self._sums)
+        return _summed([self._sums, self._waiting])
 
     def _within_one_cell(self, rows: pl.DataFrame) -> pl.DataFrame:
         grid, lat, lon = self.fishery.grid, pl.col("lat"), pl.col("lon")
@@ -86,9 +77,9 @@ class Gridding:
 def observations(sums: list[pl.DataFrame], fishery: Fishery, sheets: list[Records]) -> pl.DataFrame:
     """All the sheets' sums as `period`, `cell`, `effort`, `catch`, and the `file` and `line` of the first row."""
     key, origin, size = pl.col("key"), pl.col("origin"), fishery.grid.size
-    merged = _merged(sums).filter(pl.col("effort") > 0).sort("key")
+    merged = _summed(sums).filter(pl.col("effort") > 0)
     # NumPy divides exactly, where Polars would multiply by the reciprocal.
-    effort, catch = (merged[name].cast(pl.Float64).to_numpy() / PARTS_PER_UNIT for name in ("effort", "catch"))
+    effort, catch = (merged[name].to_numpy() / PARTS_PER_UNIT for name in ("effort", "catch"))
     return merged.select(
         period=(key // size).cast(pl.Int32),
         cell=(key % size).cast(pl.Int32),
@@ -99,18 +90,14 @@ def observations(sums: list[pl.DataFrame], fishery: Fishery, sheets: list[Record
     )
 
 
-def _in_parts(key: np.ndarray, effort: np.ndarray, catch: np.ndarray, line: np.ndarray) -> pl.DataFrame:
-    """Rows as `SUMS`. Keys that lie close together are summed by position, much faster than by hash."""
-    effort, catch = np.rint(effort * PARTS_PER_UNIT), np.rint(catch * PARTS_PER_UNIT)
-    lowest = key.min()
-    if (span := key.max() - lowest + 1) <= 4 * len(key):
-        place, first = key - lowest, np.full(span, LINES_PER_SHEET)
-        np.minimum.at(first, place, line)
-        met = np.flatnonzero(first < LINES_PER_SHEET)
-        key, line = met + lowest, first[met]
-        effort, catch = np.bincount(place, effort)[met], np.bincount(place, catch)[met]
-    return pl.DataFrame({"key": key, "effort": effort, "catch": catch, "origin": line}).cast(SUMS)
-
-
-def _merged(sums: list[pl.DataFrame]) -> pl.DataFrame:
-    return pl.concat(sums).group_by("key").agg(pl.col("effort", "catch").sum(), pl.col("origin").min())
+def _summed(frames: list[pl.DataFrame]) -> pl.DataFrame:
+    """One row per key, in order. Keys that lie close together are their own index, which is far faster than a hash."""
+    key, effort, catch, origin = (column.to_numpy() for column in pl.concat(frames))
+    if len(key) and (highest := key.max()) - (lowest := key.min()) < 8 * len(key):
+        keys, place = np.arange(lowest, highest + 1), key - lowest
+    else:
+        keys, place = np.unique(key, return_inverse=True)
+    first = np.full(len(keys), NEVER)
+    np.minimum.at(first, place, origin)
+    sums = [keys, np.bincount(place, effort), np.bincount(place, catch), first]
+    return pl.DataFrame(sums, SUMS, orient="col").filter(first != NEVER)

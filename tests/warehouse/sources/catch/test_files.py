@@ -163,3 +163,14 @@ def test_limits(tmp_path, monkeypatch):
     assert "longer than the limit" in refusal(write(tmp_path, ["x" * 2_000_000]))
     monkeypatch.setattr(files, "MOST_BYTES", 100)
     assert "the limit is 100." in refusal(write(tmp_path))
+
+
+@pytest.mark.parametrize("first", ["", "2019-07-01", "2019-07-01,A,-12,172,1,0,0,0,0", "\x1f"])
+def test_an_odd_first_row_does_not_change_how_the_rest_are_read(tmp_path, first):
+    path = write(tmp_path, [first, *ROWS, "2019-07-01,A,-12,172,2,000,7"] + ROWS * 3)
+    assert read(path).quarantine["line"].to_list()[-1] == 7
+    assert sums(path) == {key: (4 * effort, 4 * catch) for key, (effort, catch) in SUMS.items()}
+
+
+def test_a_row_that_starts_like_a_compressed_file_is_just_a_row(tmp_path):
+    assert sums(write(tmp_path, [f"x^,{row}" for row in ROWS], header=f"note,{HEADER}")) == SUMS
