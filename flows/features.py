@@ -65,7 +65,7 @@ def build(plan: Plan, features: Features, history: History, fit_issue: int, issu
     return FeatureTable(rows.select(COLUMNS).with_columns(**ocean, **extra), samples, history, screen)
 
 
-@step("features", "features.{model} for {plan.name}")
+@step("features", "features.{model} for {plan.title}")
 def materialize(plan: Plan, model: str, table: FeatureTable) -> None:
     from validation.outputs import check_features
 

@@ -64,6 +64,7 @@ def run_folds(
 class _StartedFold:
     def __init__(self, plan: Plan, fold: Fold, models: Sequence[str], start: Executor, keep_features: bool) -> None:
         self.plan, self.fold, self.start, self.issue = plan, fold, start, next(iter(fold))
+        self.title = f"{plan.name}, issue {plan.calendar.name(plan.first_period + self.issue)}"
         self.has_ensemble = ENSEMBLE in models
         members = [model for model in models if model != ENSEMBLE]
         self.attempts = {
@@ -113,7 +114,7 @@ def _is_finite(forecast: Forecast) -> bool:
     return all(np.isfinite(values).all() for values in figures_of(forecast).values())
 
 
-@step("blend", "ensemble for {started.plan.name}")
+@step("blend", "ensemble for {started.title}")
 def _blend(
     started: _StartedFold,
     forecasts: dict[str, Forecast],
@@ -145,11 +146,11 @@ def _blend(
         for member in started.attempts
     ]
     replace(plan.run.db, "ensemble_weights", weights, model_id=model_id)
-    plan.run.progress.advance(f"ensemble for {plan.name}, issue {plan.calendar.name(issued)}: blended")
+    plan.run.progress.advance(f"ensemble for {started.title}: blended")
     return model_id, blended
 
 
-@step("check forecasts", "check {model} for {started.plan.name}")
+@step("check forecasts", "check {model} for {started.title}")
 def _check(started: _StartedFold, model: str, model_id: str, forecast: Forecast) -> Checked:
     from validation.outputs import check_forecasts
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from flows.run import Run
+from flows.run import Run, step
 from models.history import Catch, Field, History
 from models.interface import Patch
 from models.series import Series
@@ -41,6 +41,10 @@ class Plan:
         self.hidden = {key: 0 if is_current else self.calendar.periods_in(delay) for key, delay in self.delays.items()}
         self._arrays = Arrays(run.db, name, self.fishery, last_issue)
         self._fields: dict[Patch, Field] = {}
+
+    @property
+    def title(self) -> str:
+        return f"{self.name}, issue {self.calendar.name(self.last_issue)}"
 
     @property
     def first_period(self) -> int:
@@ -111,6 +115,7 @@ class Plan:
             )
         return pl.DataFrame(rows, schema_overrides={"newest_period": pl.Date, "age_months": pl.Int64})
 
+    @step("check freshness", "check freshness for {self.title}")
     def check_freshness(self, *, must_be_fresh: bool) -> None:
         from validation.inputs import check_freshness
 

@@ -48,6 +48,7 @@ def forecast_fishery(run: Run, name: str, day: date, models: Sequence[str]) -> N
         run.progress.say(f"{name}: no lead from {calendar.name(issue)} is in season, so there is nothing to forecast")
         return
     plan.require_catch(issue)
+    insert(run.db, "input_ages", plan.ages(issue), run_id=run.id, fishery=name)  # kept even if they fail the run
 
     sets = sets_of(plan, fold, models, "live" if issue == current else "replay")
     earlier = [earlier_run(run.db, each) for each in sets.values()]
@@ -63,7 +64,6 @@ def forecast_fishery(run: Run, name: str, day: date, models: Sequence[str]) -> N
         else:
             for result in checked:
                 serve(run.db, sets[result.model], result.model_id, result.rows)
-        insert(run.db, "input_ages", plan.ages(issue), run_id=run.id, fishery=name)
         insert(run.db, "run_inputs", held_files(run.db, name), run_id=run.id, fishery=name)
     news = "nothing is new, so the forecasts are the same" if is_repeat else f"forecast by {len(checked)} models"
     run.progress.say(f"{name}, issue {calendar.name(issue)}: {news}")

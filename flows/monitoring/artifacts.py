@@ -10,6 +10,7 @@ from prefect.artifacts import create_markdown_artifact
 MOST_ROWS = 200
 OF_RUN = "run_id = (FROM this_run SELECT id)"
 OF_FISHERIES = "fishery IN (FROM this_run SELECT unnest(fisheries))"
+MODELS_OF_RUN = f"SELECT model_id FROM forecast_sets WHERE {OF_RUN}"
 
 
 class Table(NamedTuple):
@@ -47,15 +48,19 @@ TABLES = {
         FROM checks WHERE {OF_RUN} GROUP BY fishery, subject ORDER BY verdict = 'passed', fishery, subject""",
     ),
     "training-scores": Table(
-        "The models behind this run's forecasts. One whose training data has not changed is reused.",
+        "The models behind this run's forecasts, and their weights in the ensemble. Equal data is not trained on twice.",
         "This run used no model.",
         f"""
         SELECT fishery, model, issued,
                CASE WHEN status = 'failed' THEN 'FAILED' WHEN {OF_RUN} THEN 'trained' ELSE 'reused' END AS status,
-               samples, device, seconds, coalesce(message, array_to_string(
-                   [format('{{}} {{:.3g}}', key, (scores ->> key)::DOUBLE) FOR key IN json_keys(scores)], ', ')) AS scores
-        FROM models
-        WHERE model_id IN (SELECT model_id FROM forecast_sets WHERE {OF_RUN}) OR status = 'failed' AND {OF_RUN}
+               samples, device, seconds, cpue_weight, p_central_weight,
+               coalesce(message, array_to_string(
+                   [key || ' ' || round((scores ->> key)::DOUBLE, 3) FOR key IN json_keys(scores)], ', ')) AS scores
+        FROM models LEFT JOIN (
+            SELECT fishery, member AS model, avg(cpue_weight) AS cpue_weight, avg(p_central_weight) AS p_central_weight
+            FROM ensemble_weights WHERE model_id IN ({MODELS_OF_RUN}) GROUP BY ALL
+        ) USING (fishery, model)
+        WHERE model_id IN ({MODELS_OF_RUN}) OR status = 'failed' AND {OF_RUN}
         ORDER BY status <> 'failed', fishery, issued DESC, model""",
     ),
     "skill": Table(
