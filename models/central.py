@@ -6,7 +6,7 @@ from models.history import History
 from models.normals import recent_periods, seasonal_mean
 from models.series import Bools, Floats, Ints
 
-CENTRAL_SHARE = {"tercile": 1 / 3, "median": 1 / 2}
+TERCILE = 2 / 3
 
 
 def monthly_medians(history: History) -> Floats:
@@ -38,7 +38,12 @@ def chance_of_fishing(history: History, targets: Ints) -> Floats:
 
 
 def name_central(p_central: Floats, history: History, targets: Ints) -> Bools:
-    """The likeliest cells, as many as make the central share of those that will be fished."""
+    """The likeliest cells, as many as make the central share of those that will be fished.
+
+    Any share of them may pass a median that earlier years fixed, so there it is those more likely than not.
+    """
+    if history.label == "median":
+        return p_central > 0.5
     weights = chance_of_fishing(history, targets)
-    bar = np.quantile(p_central, 1 - CENTRAL_SHARE[history.label], axis=1, weights=weights, method="inverted_cdf")
+    bar = np.quantile(p_central, TERCILE, axis=1, weights=weights, method="inverted_cdf")
     return (p_central > bar[:, None]) | (p_central == 1)

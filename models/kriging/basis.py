@@ -12,9 +12,11 @@ from models.series import Floats, Ints
 
 MOST_KNOTS = 500
 MOST_PATTERNS = 1200  # a row costs their square, whatever the number of cells
-LEAST_SIGNAL_TO_NOISE = 0.5
+LEAST_SIGNAL_TO_NOISE = 0.8
 YEARS = 10  # the weight of a cell's past fishing fades over this time
 LONGEST_MONTHS = 60
+UNFISHED_INTEREST = 0.1
+CHUNK_CELLS = 1000
 
 
 @dataclass(frozen=True)
@@ -33,20 +35,24 @@ def fit_basis(history: History, processes: list[Process], variances: Variances, 
     """Eigenvectors of each process over the fished cells, extended to all cells by Nyström's method."""
     year = history.periods_per_year
     recency = np.exp((rows.period - rows.period[-1]) / (YEARS * year))
-    fishing = np.bincount(rows.cell, recency, len(history.lat))
-    fished = np.flatnonzero(fishing)
-    draw = np.random.default_rng(0).exponential(size=len(fished)) / fishing[fished]
-    knots = fished[np.argsort(draw)[:MOST_KNOTS]]
-    weight = np.sqrt(fishing[knots] / fishing[knots].sum()).astype(np.float32)
-    kernels = spatial_kernels(history, np.arange(len(history.lat)), knots)
-    if len(knots) < len(fished):
-        kernels[0] = 0  # a sample of cells says nothing of what is particular to the others
+    # Rarely fished cells keep a say, since fleets open new grounds.
+    interest = np.sqrt(np.bincount(rows.cell, recency, len(history.lat)))
+    if np.count_nonzero(history.is_sea) <= MOST_KNOTS:
+        interest += UNFISHED_INTEREST * interest[interest > 0].mean() * history.is_sea
+    candidates = np.flatnonzero(interest)
+    draw = np.random.default_rng(0).exponential(size=len(candidates)) / interest[candidates]
+    knots = candidates[np.argsort(draw)[:MOST_KNOTS]]
+    weight = np.sqrt(interest[knots] / interest[knots].sum()).astype(np.float32)
+    mixes = variances.kernels.astype(np.float32)
+    if len(knots) < len(candidates):
+        mixes[:, 0] = 0  # a sample of cells says nothing of what is particular to the others
     rows_a_month = recency.sum() / recency[np.unique(rows.period, return_index=True)[1]].sum() * year / 12
     noise = variances.noise[rows.source].sum(axis=1).mean()
 
+    kernels = spatial_kernels(history, knots, knots) * np.outer(weight, weight)
     shapes, signals = [], []
-    for process, mix in zip(processes, variances.kernels.astype(np.float32), strict=True):
-        values, vectors = np.linalg.eigh(np.tensordot(mix, kernels[:, knots], 1) * np.outer(weight, weight))
+    for process, mix in zip(processes, mixes, strict=True):
+        values, vectors = np.linalg.eigh(np.tensordot(mix, kernels, 1))
         values = np.maximum(values, values[-1] * 1e-5)  # below this, single precision is all rounding
         shapes.append(weight[:, None] * vectors / np.sqrt(values))
         signals.append(values * rows_a_month * min(process.months, LONGEST_MONTHS) / process.fields / noise)
@@ -54,10 +60,8 @@ def fit_basis(history: History, processes: list[Process], variances: Variances, 
     owner = process_of_field(processes)
     ranked = np.sort(np.concatenate([signals[index] for index in owner]))[::-1]
     bar = max(LEAST_SIGNAL_TO_NOISE, ranked[MOST_PATTERNS : MOST_PATTERNS + 1].sum())
-    kept = [
-        np.tensordot(mix, kernels, 1) @ shape[:, (signal > bar) | (signal == signal[-1])]
-        for mix, shape, signal in zip(variances.kernels.astype(np.float32), shapes, signals, strict=True)
-    ]
+    shapes = [shape[:, (signal > bar) | (signal == signal[-1])] for shape, signal in zip(shapes, signals, strict=True)]
+    kept = _extend(history, knots, mixes, shapes)
     field = np.repeat(np.arange(len(owner)), [kept[index].shape[1] for index in owner])
     leftover = variances.kernels.sum(axis=1) - np.column_stack([np.square(each).sum(axis=1) for each in kept])
     return Basis(
@@ -68,3 +72,12 @@ def fit_basis(history: History, processes: list[Process], variances: Variances, 
         leftover=np.maximum(leftover, 0)[:, owner].astype(np.float32),
         noise=variances.noise,
     )
+
+
+def _extend(history: History, knots: Ints, mixes: Floats, shapes: list[Floats]) -> list[Floats]:
+    """Each process's patterns as [cell, pattern]."""
+    chunks = []
+    for cells in np.array_split(np.arange(len(history.lat)), len(history.lat) // CHUNK_CELLS + 1):
+        covariances = np.tensordot(mixes, spatial_kernels(history, cells, knots), 1)
+        chunks.append([covariance @ shape for covariance, shape in zip(covariances, shapes, strict=True)])
+    return [np.vstack(pieces) for pieces in zip(*chunks, strict=True)]

@@ -1,30 +1,28 @@
-"""From the process's outlook to a mean, an interval and a chance, by how its past forecasts turned out.
+"""From the filter's outlook to a mean, an interval and a chance, by how its hindcasts turned out.
 
-Every regression here is shrunk toward the process's own answer, which stands where there is no past.
+Every regression here is shrunk toward the filter's own answer, which stands where there are no hindcasts.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import expit, ndtri
 
-from models.central import CENTRAL_SHARE, monthly_medians
+from models.central import TERCILE, monthly_medians
 from models.history import History
-from models.kriging.field import Outlook
-from models.kriging.rehearsal import Rehearsal
+from models.kriging.filter import Outlook
+from models.kriging.hindcasts import OLDEST_MONTHS, Hindcast
 from models.kriging.rows import Scale
 from models.series import Floats
 
-MEAN_YEARS = 10  # a rehearsal's weight fades over this time
-SPREAD_YEARS = 4
-MEAN_PENALTY = 0.5
-SPREAD_PENALTY = 0.05
-DOUBT_MONTHS = 12  # the process's own answer counts as much as this many months of rehearsals
+FADING_YEARS = 5  # of a hindcast's weight
+MEAN_PENALTY = 0.2
+SPREAD_PENALTY = 0.02
+DOUBT_MONTHS = 12  # the filter's own answer counts as much as this many months of hindcasts
+DOUBT_ROWS = 200
 MOST_DEVIATIONS = 4
 TAILS = np.array([0.1, 0.9])
-LOGIT_PER_DEVIATION = 1.7
 DRAWS = ndtri((np.arange(9) + 0.5) / 9)
 
 
@@ -37,108 +35,106 @@ class Calibration:
     tails: Floats  # the 10th and 90th percentiles of errors, in spreads
     odds: Floats  # intercept and slope on the margin over the central threshold
 
-    def mean(self, outlook: Outlook) -> Floats:
-        plain = outlook.root**2 + outlook.variance
-        change = _design(outlook, self.centres, self.spreads) @ self.mean_slopes * _leverage(outlook)
-        return np.maximum(plain + change, 0)
+    def design(self, outlook: Outlook) -> Floats:
+        """A constant, the age of the catch, and the clues fading with it slowly and fast. All are bounded."""
+        clues = np.clip((outlook.clues - self.centres) / self.spreads, -MOST_DEVIATIONS, MOST_DEVIATIONS)
+        months = np.minimum(outlook.months, OLDEST_MONTHS)[:, None]
+        return np.hstack(
+            [np.ones_like(months), np.log(months / 4) / 2, clues / months**0.5, clues * np.exp(1 - months)]
+        )
 
-    def spread(self, outlook: Outlook) -> Floats:
-        return np.sqrt(outlook.variance) * np.exp(_design(outlook, self.centres, self.spreads) @ self.spread_slopes)
+    def mean_and_spread(self, outlook: Outlook) -> tuple[Floats, Floats]:
+        """The mean of the rate, and the standard deviation of its root."""
+        design = self.design(outlook)
+        spread = np.sqrt(outlook.variance) * np.exp((design * self.spread_slopes).sum(axis=1))
+        change = (design * self.mean_slopes).sum(axis=1) * outlook.leverage
+        return np.maximum(outlook.root**2 + spread**2 + change, 0), spread
 
-    def interval(self, outlook: Outlook) -> Floats:
+    def interval(self, outlook: Outlook, spread: Floats) -> Floats:
         """[2, row]"""
-        return np.maximum(outlook.root + self.tails[:, None] * self.spread(outlook), 0) ** 2
-
-    def margin(self, outlook: Outlook, threshold: float | None, weights: Floats) -> Floats:
-        """How far each cell lies above the central threshold, in spreads.
-
-        With no `threshold` it is the upper tercile of what cells will give, if fished as often as `weights`.
-        """
-        root, spread = np.sqrt(np.maximum(self.mean(outlook) - outlook.variance, 0)), self.spread(outlook)
-        if threshold is None:
-            draws, share = (root + DRAWS[:, None] * spread).ravel(), CENTRAL_SHARE["tercile"]
-            threshold = np.quantile(draws, 1 - share, weights=np.tile(weights, len(DRAWS)), method="inverted_cdf")
-        return (root - threshold) / spread
+        return np.maximum(outlook.root + self.tails[:, None] * spread, 0) ** 2
 
     def chance(self, margin: Floats) -> Floats:
         return expit(self.odds[0] + self.odds[1] * margin)
 
 
-def thresholds(history: History, scale: Scale) -> Callable[[int], float | None]:
-    """The root of the rate that makes a central ground in a period, if the label fixes it in advance."""
-    if history.label != "median":
-        return lambda period: None
-    roots = np.sqrt(monthly_medians(history) / scale.mean)
-    return lambda period: roots[history.month_of(np.array(period)) - 1]
+# With these odds the logistic curve follows the normal distribution's.
+UNCALIBRATED = Calibration(np.zeros(1), np.ones(1), np.zeros(1), np.zeros(1), ndtri(TAILS), np.array([0, 1.7]))
 
 
-def fit_calibration(history: History, scale: Scale, rehearsals: list[Rehearsal], clues: int) -> Calibration:
-    slopes = np.zeros(2 * clues + 2)
-    plain = Calibration(
-        np.zeros(clues), np.ones(clues), slopes, slopes, ndtri(TAILS), np.array([0, LOGIT_PER_DEVIATION])
-    )
-    if not rehearsals:
-        return plain
-    outlook = Outlook(*map(np.concatenate, zip(*(vars(each.outlook).values() for each in rehearsals), strict=True)))
-    rate = np.concatenate([each.rate for each in rehearsals])
-    target = np.concatenate([np.full(len(each.rate), each.target) for each in rehearsals])
-    years = (target.max() - target) / history.periods_per_year
-    months = min(len(np.unique(target)) * 12 / history.periods_per_year, len(target) / 30)
-    trust = months / (months + DOUBT_MONTHS)
+def central_margins(history: History, scale: Scale) -> Callable[[int, Floats, Floats, Floats], Floats]:
+    """A function that tells how far above the central threshold each cell of a period lies, in spreads."""
+    medians = np.sqrt(monthly_medians(history) / scale.mean) if history.label == "median" else None
 
-    weights = np.exp(-years / MEAN_YEARS)
+    def margins(period: int, mean: Floats, spread: Floats, fishing: Floats) -> Floats:
+        root = np.sqrt(np.maximum(mean - spread**2, 0))
+        if medians is not None:
+            return (root - medians[history.month_of(np.array(period)) - 1]) / spread
+        # The tercile is that of what the cells will give, so it includes their scatter.
+        draws, weights = (root + DRAWS[:, None] * spread).ravel(), np.tile(fishing, len(DRAWS))
+        tercile = np.quantile(draws, TERCILE, weights=weights, method="inverted_cdf")
+        return (root - max(tercile, 0)) / spread
+
+    return margins
+
+
+def fit_calibration(history: History, scale: Scale, hindcasts: list[Hindcast]) -> Calibration:
+    if not hindcasts:
+        return UNCALIBRATED
+    outlook = Outlook(*map(np.concatenate, zip(*(vars(each.outlook).values() for each in hindcasts), strict=True)))
+    rate = np.concatenate([each.rate for each in hindcasts])
+    sizes = [len(each.rate) for each in hindcasts]
+    target = np.repeat([each.target for each in hindcasts], sizes)
+    weights = np.exp((target - target.max()) / history.periods_per_year / FADING_YEARS)
+    months = len(np.unique(target)) * 12 / history.periods_per_year
+    trust_in_rows = len(rate) / (len(rate) + DOUBT_ROWS)
+    trust = trust_in_rows * months / (months + DOUBT_MONTHS)
+
     centres = np.average(outlook.clues, axis=0, weights=weights)
     spreads = np.sqrt(np.average((outlook.clues - centres) ** 2, axis=0, weights=weights)) + 1e-3
-    design = _design(outlook, centres, spreads)
-    leverage = _leverage(outlook)
-    miss = (rate - outlook.root**2 - outlook.variance) / leverage
+    fitted = replace(UNCALIBRATED, centres=centres, spreads=spreads)
+    design = fitted.design(outlook)
+    error = np.sqrt(rate) - outlook.root
+    fitted = replace(fitted, spread_slopes=trust * _log_spread(design, error / np.sqrt(outlook.variance), weights))
+
+    mean, spread = fitted.mean_and_spread(outlook)
+    miss = (rate - mean) / outlook.leverage
     limit = MOST_DEVIATIONS * miss.std()
-    mean_slopes = trust * _ridge(design, np.clip(miss, -limit, limit), weights * leverage, MEAN_PENALTY)
+    slopes = _ridge(design, np.clip(miss, -limit, limit), weights * outlook.leverage, MEAN_PENALTY)
+    tails = np.quantile(error / spread, TAILS, weights=weights, method="inverted_cdf")
+    fitted = replace(fitted, mean_slopes=trust * slopes, tails=fitted.tails + trust_in_rows * (tails - fitted.tails))
 
-    weights = np.exp(-years / SPREAD_YEARS)
-    error = (np.sqrt(rate) - outlook.root) / np.sqrt(outlook.variance)
-    size = np.abs(error) * np.sqrt(np.pi / 2)
-    for _ in range(4):  # scoring steps of a gamma regression
-        fitted = design @ slopes
-        slopes = _ridge(
-            design, fitted + np.minimum(size * np.exp(-fitted), MOST_DEVIATIONS) - 1, weights, SPREAD_PENALTY
-        )
-    slopes = trust * slopes
-    tails = np.quantile(error * np.exp(-design @ slopes), TAILS, weights=weights, method="inverted_cdf")
-    sure = len(target) / (len(target) + 200)
-    fitted = Calibration(centres, spreads, mean_slopes, slopes, sure * tails + (1 - sure) * plain.tails, plain.odds)
-
-    threshold = thresholds(history, scale)
-    margin = [fitted.margin(each.outlook, threshold(each.target), np.ones(len(each.rate))) for each in rehearsals]
-    is_central = np.concatenate([each.is_central for each in rehearsals])
-    return replace(fitted, odds=_logistic(np.concatenate(margin), is_central, weights, plain.odds))
-
-
-def _leverage(outlook: Outlook) -> Floats:
-    """How much the rate changes with its root."""
-    return outlook.root + 0.2
-
-
-def _design(outlook: Outlook, centres: Floats, spreads: Floats) -> Floats:
-    """A constant and the clues, each also times the age of the catch. Clues are bounded, so nothing extrapolates."""
-    clues = np.clip((outlook.clues - centres) / spreads, -MOST_DEVIATIONS, MOST_DEVIATIONS)
-    age = np.log(np.minimum(outlook.months, 42) / 4)[:, None] / 1.5
-    return np.column_stack([np.ones_like(age), age, clues, clues * age])
+    margins = central_margins(history, scale)
+    pieces = np.split(np.array([*fitted.mean_and_spread(outlook), np.ones_like(rate)]), np.cumsum(sizes)[:-1], axis=1)
+    margin = np.concatenate([margins(each.target, *piece) for each, piece in zip(hindcasts, pieces, strict=True)])
+    return replace(fitted, odds=_odds(margin, np.concatenate([each.is_central for each in hindcasts]), weights))
 
 
 def _ridge(design: Floats, outcome: Floats, weights: Floats, penalty: float) -> Floats:
     """The constant is not penalised."""
     weighted = design.T * (weights / weights.sum())
-    penalties = np.append(1e-6, np.full(design.shape[1] - 1, penalty))
+    penalties = np.append(0, np.full(design.shape[1] - 1, penalty))
     return np.linalg.solve(weighted @ design + np.diag(penalties), weighted @ outcome)
 
 
-def _logistic(margin: Floats, is_central: Floats, weights: Floats, prior: Floats) -> Floats:
-    design = np.column_stack([np.ones_like(margin), margin])
+def _log_spread(design: Floats, error: Floats, weights: Floats) -> Floats:
+    """Scoring steps of a gamma regression of the errors' sizes, which outliers sway less than their squares."""
+    size = np.abs(error) * np.sqrt(np.pi / 2)
+    slopes: Floats = np.zeros(design.shape[1])
+    for _ in range(3):
+        log_spread = design @ slopes
+        step = np.minimum(size * np.exp(-log_spread), MOST_DEVIATIONS) - 1
+        slopes = _ridge(design, log_spread + step, weights, SPREAD_PENALTY)
+    return slopes
 
-    def loss(odds: Floats) -> tuple[float, Floats]:
-        logit = design @ odds
-        value = weights @ (np.logaddexp(0, logit) - is_central * logit) + 10 * np.square(odds - prior).sum()
-        return value, (weights * (expit(logit) - is_central)) @ design + 20 * (odds - prior)
 
-    return minimize(loss, prior, jac=True, method="L-BFGS-B").x
+def _odds(margin: Floats, is_central: Floats, weights: Floats) -> Floats:
+    """A logistic regression, by Newton steps whose curvature is held up so that they cannot overshoot."""
+    design = np.column_stack([np.ones_like(margin), np.clip(margin, -MOST_DEVIATIONS, MOST_DEVIATIONS)])
+    odds, penalty = UNCALIBRATED.odds, DOUBT_ROWS / 10
+    for _ in range(12):
+        chance = expit(design @ odds)
+        gradient = (weights * (is_central - chance)) @ design - penalty * (odds - UNCALIBRATED.odds)
+        curvature = (design.T * weights * np.maximum(chance * (1 - chance), 0.05)) @ design + penalty * np.eye(2)
+        odds = odds + np.linalg.solve(curvature, gradient)
+    return odds

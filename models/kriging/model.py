@@ -10,15 +10,15 @@ import numpy as np
 from models.central import chance_of_fishing, name_central
 from models.history import History
 from models.interface import Forecast, Model, Samples, Tabular, Trained, Training
-from models.kriging.calibration import Calibration, fit_calibration, thresholds
-from models.kriging.field import Field, Knowledge, fit_field
-from models.kriging.rehearsal import rehearse
+from models.kriging.calibration import Calibration, central_margins, fit_calibration
+from models.kriging.filter import Filter, Knowledge, fit_filter
+from models.kriging.hindcasts import make_hindcasts
 from models.series import Ints
 
 
 @dataclass(frozen=True)
 class Fitted:
-    field: Field
+    kalman: Filter
     knowledge: Knowledge
     calibration: Calibration
 
@@ -29,40 +29,40 @@ class Kriging(Model):
     features = Tabular()
 
     def fit(self, samples: Samples, history: History, training: Training) -> Trained:
-        field, rows = fit_field(history)
-        rehearsals, knowledge = rehearse(history, field, rows)
-        clues = field.look(history, knowledge, history.catch.end, rows.cell[:1], 0).clues.shape[1]
-        calibration = fit_calibration(history, field.scale, rehearsals, clues)
-        settings: dict[str, float | str] = {"patterns": len(field.basis.field)}
-        for name, ratio in zip(field.scale.support, field.scale.ratios[1:].tolist(), strict=True):
+        kalman, rows = fit_filter(history)
+        hindcasts, knowledge = make_hindcasts(history, kalman, rows)
+        calibration = fit_calibration(history, kalman.scale, hindcasts)
+        settings: dict[str, float | str] = {"patterns": len(kalman.basis.field)}
+        for name, ratio in zip(kalman.scale.support, kalman.scale.ratios[1:].tolist(), strict=True):
             settings[f"catch_ratio.{name}"] = ratio
-        return Trained(_flatten(Fitted(field, knowledge, calibration)), settings=settings)
+        return Trained(_flatten(Fitted(kalman, knowledge, calibration)), settings=settings)
 
     def predict(self, trained: Trained, history: History, targets: Ints) -> Forecast:
         fitted: Fitted = _restore(Fitted, trained.state)
-        field, calibration, unit = fitted.field, fitted.calibration, fitted.field.scale.mean
+        kalman, calibration, unit = fitted.kalman, fitted.calibration, fitted.kalman.scale.mean
         fishing = chance_of_fishing(history, targets)
-        knowledge = _catch_up(field, fitted.knowledge, history)
-        threshold = thresholds(history, field.scale)
+        knowledge = _catch_up(kalman, fitted.knowledge, history)
+        margins = central_margins(history, kalman.scale)
         figures = np.empty((6, *fishing.shape))
         for index, target in enumerate(targets.tolist()):
-            outlook = field.look(history, knowledge, target, np.arange(len(history.lat)), target)
+            outlook = kalman.look(history, knowledge, target, np.arange(len(history.lat)), target)
+            mean, spread = calibration.mean_and_spread(outlook)
             figures[:, index] = (
-                unit * calibration.mean(outlook),
-                *unit * calibration.interval(outlook),
-                unit * (outlook.normal**2 + outlook.variance),
+                unit * mean,
+                *unit * calibration.interval(outlook, spread),
+                unit * (outlook.normal**2 + spread**2),
                 unit * (outlook.root**2 - outlook.without_ocean**2),
-                calibration.chance(calibration.margin(outlook, threshold(target), fishing[index])),
+                calibration.chance(margins(target, mean, spread, fishing[index])),
             )
         cpue, low, high, normal, ocean_part, p_central = figures
         return Forecast(cpue, low, high, p_central, name_central(p_central, history, targets), normal, ocean_part)
 
 
-def _catch_up(field: Field, knowledge: Knowledge, history: History) -> Knowledge:
-    if knowledge.belief.period >= max(source.end for source in field.scale.sources(history)):
-        knowledge = field.ignorance(history)  # it has read catch that `history` must not know
-    rows = field.scale.rows(history, knowledge.belief.period + 1)
-    return deque(field.follow(history, knowledge, rows), maxlen=1)[0] if len(rows) else knowledge
+def _catch_up(kalman: Filter, knowledge: Knowledge, history: History) -> Knowledge:
+    if knowledge.belief.period >= max(source.end for source in kalman.scale.sources(history)):
+        raise ValueError("kriging was fitted to catch that this history does not know yet")
+    rows = kalman.scale.rows(history, knowledge.belief.period + 1)
+    return deque(kalman.follow(history, knowledge, rows), maxlen=1)[0] if len(rows) else knowledge
 
 
 def _flatten(value: Any, path: str = "") -> dict[str, np.ndarray]:

@@ -9,6 +9,7 @@ from models.kriging.rows import OWN, Rows
 from models.series import Floats, Ints
 
 COUNT, RESIDUAL, RATE, OWN_COUNT, OWN_EFFORT = SUMS = range(5)
+LATEST_PERIODS = 1.5
 LATELY_YEARS = 1
 SEASON_YEARS = 6
 
@@ -16,13 +17,14 @@ SEASON_YEARS = 6
 @dataclass(frozen=True)
 class Tallies:
     period: int
-    lately: Floats  # [cell, sum]
+    latest: Floats  # [cell, sum]
+    lately: Floats
     by_month: Floats  # [month - 1, cell, sum]
 
     @classmethod
     def empty(cls, history: History) -> "Tallies":
-        shape = (len(history.lat), len(SUMS))
-        return cls(-1, np.zeros(shape, np.float32), np.zeros((12, *shape), np.float32))
+        zeros = np.zeros((12, len(history.lat), len(SUMS)), np.float32)
+        return cls(-1, zeros[0], zeros[0], zeros)
 
     def after(self, history: History, rows: Rows, residual: Floats) -> "Tallies":
         """Add rows that share a later period."""
@@ -34,16 +36,17 @@ class Tallies:
         np.add.at(added, rows.cell, entries.astype(np.float32))
         by_month = self.by_month * np.float32(np.exp(-years / SEASON_YEARS))
         by_month[history.month_of(rows.period[0]) - 1] += added
-        return Tallies(period, self.lately * np.float32(np.exp(-years / LATELY_YEARS)) + added, by_month)
+        latest = self.latest * np.float32(np.exp((self.period - period) / LATEST_PERIODS)) + added
+        return Tallies(period, latest, self.lately * np.float32(np.exp(-years / LATELY_YEARS)) + added, by_month)
 
     def usual_log_effort(self, month: int, cell: Ints) -> Floats:
         sums = self.lately[cell] + self.by_month[month - 1, cell]
         return sums[:, OWN_EFFORT] / (sums[:, OWN_COUNT] + 1)
 
-    def clues(self, month: int, cell: Ints, rate: Floats) -> Floats:
+    def clues(self, month: int, cell: Ints, rate: Floats, leverage: Floats) -> Floats:
         """[row, clue] how the cell's own past differs from the expected `rate`, and how much of a past it has."""
         seasons = self.by_month[:, cell]
         lately, season, always = self.lately[cell], seasons[month - 1], seasons.sum(axis=0)
-        residuals = [sums[:, RESIDUAL] / (sums[:, COUNT] + 2) for sums in (lately, season, always)]
-        excess = (season[:, RATE] - season[:, COUNT] * rate) / (season[:, COUNT] + 2) / (np.sqrt(rate) + 0.2)
+        residuals = [sums[:, RESIDUAL] / (sums[:, COUNT] + 2) for sums in (self.latest[cell], season, always)]
+        excess = (season[:, RATE] - season[:, COUNT] * rate) / (season[:, COUNT] + 2) / leverage
         return np.column_stack([*residuals, excess, np.log1p(lately[:, COUNT]), np.log1p(season[:, COUNT])])

@@ -55,7 +55,7 @@ def _blocks(history: History, rows: Rows) -> list[Ints]:
         return [pool]
     random = np.random.default_rng(0)
     lat, lon, period = history.lat[rows.cell[pool]], history.lon[rows.cell[pool]], rows.period[pool]
-    blocks = []
+    blocks: list[Ints] = []
     for turn, centre in enumerate(random.integers(len(pool), size=BLOCKS)):
         far = np.hypot(lat - lat[centre], (lon - lon[centre]) / 2) / history.cell_degrees + 0.5
         apart = np.abs(period - period[centre]) * 12 / history.periods_per_year + 0.5

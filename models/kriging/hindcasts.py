@@ -7,20 +7,21 @@ import numpy as np
 
 from models.central import central_record
 from models.history import History
-from models.kriging.field import Field, Knowledge, Outlook
+from models.kriging.filter import Filter, Knowledge, Outlook
 from models.kriging.rows import OWN, Rows
 from models.series import Floats, Ints
 
 YEARS = 15
 MOST_TARGETS = 180
 MOST_CELLS = 150  # of one target
-AGES = ((0, 2), (2, 8), (8, 42))  # in months: each target is forecast once from within each range
+OLDEST_MONTHS = 42
+AGES = ((0, 2), (2, 8), (8, OLDEST_MONTHS))  # in months: each target is forecast once from within each range
 OCEAN_MONTHS = 6  # the ocean is never staler than this, however late the catch
 LATEST_SUPPORT_YEARS = 4
 
 
 @dataclass(frozen=True)
-class Rehearsal:
+class Hindcast:
     """One past forecast of a period's fished cells, and what they gave."""
 
     target: int
@@ -29,7 +30,7 @@ class Rehearsal:
     is_central: Floats
 
 
-def rehearse(history: History, field: Field, rows: Rows) -> tuple[list[Rehearsal], Knowledge]:
+def make_hindcasts(history: History, kalman: Filter, rows: Rows) -> tuple[list[Hindcast], Knowledge]:
     """Also gives the knowledge to resume from: that of the last period to which no source can still add."""
     random = np.random.default_rng(0)
     own = rows[np.flatnonzero(rows.source == OWN)]
@@ -38,11 +39,11 @@ def rehearse(history: History, field: Field, rows: Rows) -> tuple[list[Rehearsal
     targets = np.sort(random.permutation(targets)[:MOST_TARGETS])
     labels = dict(zip(targets.tolist(), central_record(history, targets), strict=True))
     plan = _plan(history, np.unique(rows.period), targets, random)
-    ends = [source.end for source in field.scale.sources(history)]
+    ends = [source.end for source in kalman.scale.sources(history)]
     settled = max(min(ends), max(ends) - LATEST_SUPPORT_YEARS * history.periods_per_year)
 
-    rehearsals, kept = [], field.ignorance(history)
-    for knowledge in field.follow(history, kept, rows):
+    hindcasts, kept = [], kalman.ignorance(history)
+    for knowledge in kalman.follow(history, kept, rows):
         origin = knowledge.belief.period
         if origin < settled:
             kept = knowledge
@@ -50,9 +51,9 @@ def rehearse(history: History, field: Field, rows: Rows) -> tuple[list[Rehearsal
             fished = own[own.span(target)]
             fished = fished[random.permutation(len(fished))[:MOST_CELLS]]
             lead = int(random.integers(OCEAN_MONTHS * history.periods_per_year // 12)) + 1
-            outlook = field.look(history, knowledge, target, fished.cell, max(origin, target - lead))
-            rehearsals.append(Rehearsal(target, outlook, fished.rate, labels[target][fished.cell]))
-    return rehearsals, kept
+            outlook = kalman.look(history, knowledge, target, fished.cell, max(origin, target - lead))
+            hindcasts.append(Hindcast(target, outlook, fished.rate, labels[target][fished.cell]))
+    return hindcasts, kept
 
 
 def _plan(history: History, fished: Ints, targets: Ints, random: np.random.Generator) -> dict[int, list[int]]:

@@ -16,6 +16,7 @@ from models.kriging.variances import fit_variances, noise_variance
 from models.series import Floats, Ints
 
 YEARS = 30  # older catch adds nothing
+LEAST_LEVERAGE = 0.2
 
 
 @dataclass(frozen=True)
@@ -37,9 +38,14 @@ class Outlook:
     months: Floats  # since the newest catch
     clues: Floats  # [row, clue] whatever else may bear on the error
 
+    @property
+    def leverage(self) -> Floats:
+        """In proportion to how much the rate changes with its root."""
+        return self.root + LEAST_LEVERAGE
+
 
 @dataclass(frozen=True)
-class Field:
+class Filter:
     scale: Scale
     drivers: Drivers
     basis: Basis
@@ -71,23 +77,23 @@ class Field:
         root = self.scale.root(score)
         usual_effort = knowledge.tallies.usual_log_effort(month, cell)
         variance = self.scale.spread**2 * (estimate.variance + noise_variance(self.basis.noise, OWN, usual_effort))
-        expected = root**2 + variance
-        general = [root, score - estimate.normal - estimate.ocean, estimate.ocean, np.log(variance), usual_effort]
-        smoothed = [(rate + 1 - root**2) / (root + 0.2), effort, surprise]
+        recent = score - estimate.normal - estimate.ocean
+        general = [root, recent, np.log(variance), (rate + 1 - root**2) / (root + LEAST_LEVERAGE), effort, surprise]
+        local = knowledge.tallies.clues(month, cell, root**2 + variance, root + LEAST_LEVERAGE)
         return Outlook(
             root=root,
             normal=self.scale.root(estimate.normal),
             without_ocean=self.scale.root(score - estimate.ocean),
             variance=variance,
             months=np.maximum((period - knowledge.belief.period) * 12 / history.periods_per_year, 1),
-            clues=np.column_stack([*general, *smoothed, knowledge.tallies.clues(month, cell, expected)]),
+            clues=np.column_stack([*general, local]),
         )
 
     def _processes(self, history: History) -> list[Process]:
         return list_processes(history, len(self.drivers.names), len(self.scale.ratios))
 
 
-def fit_field(history: History) -> tuple[Field, Rows]:
+def fit_filter(history: History) -> tuple[Filter, Rows]:
     """Also gives the rows that it was fitted to."""
     scale, drivers = fit_scale(history), fit_drivers(history)
     oldest_end = min(source.end for source in scale.sources(history))
@@ -96,4 +102,4 @@ def fit_field(history: History) -> tuple[Field, Rows]:
     anomalies, _ = drivers.at(history, rows.period, rows.cell, rows.period)
     factors = multipliers(history, processes, rows.period, anomalies, rows.source)
     variances = fit_variances(history, processes, rows, factors)
-    return Field(scale, drivers, fit_basis(history, processes, variances, rows)), rows
+    return Filter(scale, drivers, fit_basis(history, processes, variances, rows)), rows
