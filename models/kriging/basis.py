@@ -11,8 +11,8 @@ from models.kriging.variances import Variances
 from models.series import Floats, Ints
 
 MOST_KNOTS = 500
-MOST_PATTERNS = 1200  # a row costs their square, whatever the number of cells
-LEAST_SIGNAL_TO_NOISE = 0.8
+MOST_PATTERNS = 700  # a row costs their square, whatever the number of cells
+LEAST_SIGNAL_TO_NOISE = 0.25
 YEARS = 10  # the weight of a cell's past fishing fades over this time
 LONGEST_MONTHS = 60
 UNFISHED_INTEREST = 0.1
@@ -55,7 +55,9 @@ def fit_basis(history: History, processes: list[Process], variances: Variances, 
         values, vectors = np.linalg.eigh(np.tensordot(mix, kernels, 1))
         values = np.maximum(values, values[-1] * 1e-5)  # below this, single precision is all rounding
         shapes.append(weight[:, None] * vectors / np.sqrt(values))
-        signals.append(values * rows_a_month * min(process.months, LONGEST_MONTHS) / process.fields / noise)
+        # A lasting pattern gathers more rows, but the brief ones are what the next month depends on.
+        months = np.sqrt(min(process.months, LONGEST_MONTHS))
+        signals.append(values * rows_a_month * months / process.fields / noise)
 
     owner = process_of_field(processes)
     ranked = np.sort(np.concatenate([signals[index] for index in owner]))[::-1]

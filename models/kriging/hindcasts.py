@@ -11,8 +11,8 @@ from models.kriging.filter import Filter, Knowledge, Outlook
 from models.kriging.rows import OWN, Rows
 from models.series import Floats, Ints
 
-YEARS = 15
-MOST_TARGETS = 180
+YEARS = 12
+MOST_TARGETS = 120
 MOST_CELLS = 150  # of one target
 OLDEST_MONTHS = 42
 AGES = ((0, 2), (2, 8), (8, OLDEST_MONTHS))  # in months: each target is forecast once from within each range

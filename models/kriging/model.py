@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields, is_dataclass
 from typing import Any
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from models.central import chance_of_fishing, name_central
 from models.history import History
@@ -14,6 +15,9 @@ from models.kriging.calibration import Calibration, central_margins, fit_calibra
 from models.kriging.filter import Filter, Knowledge, fit_filter
 from models.kriging.hindcasts import make_hindcasts
 from models.series import Ints
+
+# The matrices are small: threads gain nothing, stall when cores are busy, and make results depend on their number.
+one_thread = ThreadpoolController().wrap(limits=1, user_api="blas")
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,7 @@ class Kriging(Model):
 
     features = Tabular()
 
+    @one_thread
     def fit(self, samples: Samples, history: History, training: Training) -> Trained:
         kalman, rows = fit_filter(history)
         hindcasts, knowledge = make_hindcasts(history, kalman, rows)
@@ -37,6 +42,7 @@ class Kriging(Model):
             settings[f"catch_ratio.{name}"] = ratio
         return Trained(_flatten(Fitted(kalman, knowledge, calibration)), settings=settings)
 
+    @one_thread
     def predict(self, trained: Trained, history: History, targets: Ints) -> Forecast:
         fitted: Fitted = _restore(Fitted, trained.state)
         kalman, calibration, unit = fitted.kalman, fitted.calibration, fitted.kalman.scale.mean
