@@ -10,7 +10,7 @@ import shapely
 from shapely.errors import ShapelyError
 from shapely.geometry import shape
 
-from warehouse.areas.rings import Rings, unbroken
+from warehouse.areas.rings import Rings, rings_of
 from warehouse.config.area import Area
 from warehouse.errors import Refusal, likely_mend
 
@@ -72,4 +72,4 @@ def _polygons_of(feature: Any) -> list[Rings]:
         raise ValueError(f"a {others.pop()} encloses nothing; draw it as a polygon, or remove it")
     if not len(parts) or shapely.is_empty(parts).any():
         raise ValueError("it is empty; remove it")
-    return [np.array([unbroken(ring) for ring in shapely.get_rings(part)]) for part in parts]
+    return [rings_of(part) for part in parts]

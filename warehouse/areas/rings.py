@@ -8,13 +8,22 @@ from warehouse.grid import Grid
 # A polygon's outer ring and then its holes, each as a filled shape.
 Rings = np.ndarray
 
+LAPS = 360 * np.arange(-2, 3)
 # An edge that seems longer than this goes the other way round, across 180° or 0°.
 LONGEST_DOUBTFUL_EDGE = 270
 # Less than this is the rounding of a shared edge, not an overlap.
 LEAST_SHARE = 1e-10
 
 
-def unbroken(ring: shapely.LinearRing) -> shapely.Geometry:
+def rings_of(polygon: shapely.Polygon) -> Rings:
+    rings = np.array([_unbroken(ring) for ring in shapely.get_rings(polygon)])
+    lon, lat = shapely.get_coordinates(shapely.point_on_surface(rings[1:])).T
+    if not shapely.intersects_xy(rings[0], lon + LAPS[:, None], lat).any(axis=0).all():
+        raise ValueError("a hole lies outside its polygon; separate places need a MultiPolygon, or a feature each")
+    return rings
+
+
+def _unbroken(ring: shapely.LinearRing) -> shapely.Geometry:
     """The ring's inside, with longitudes that do not jump."""
     lon, lat = shapely.get_coordinates(ring).T
     if not ((np.abs(lat) <= 90) & (np.abs(lon) <= 540)).all():
@@ -41,7 +50,7 @@ def within_box(polygons: list[Rings], grid: Grid) -> shapely.Geometry:
 
 def _laid(shapes: np.ndarray, grid: Grid) -> shapely.Geometry:
     box = shapely.box(grid.west, grid.south, grid.east, grid.north)
-    copies = np.concatenate([_moved(shapes, 360 * turn) for turn in range(-2, 3)])
+    copies = np.concatenate([_moved(shapes, east) for east in LAPS])
     pieces = shapely.get_parts(shapely.intersection(copies[shapely.intersects(copies, box)], box))
     return shapely.union_all(pieces[shapely.area(pieces) > 0])
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.warehouse.handmade import square
-from warehouse.areas.rings import overlaps, unbroken, within_box
+from warehouse.areas.rings import overlaps, rings_of, within_box
 from warehouse.grid import Grid
 
 GLOBE = Grid.over((-20, 20), (20, 20), 10)
@@ -13,7 +13,7 @@ SPELLINGS = st.sampled_from([lambda lon: lon, lambda lon: lon % 360, lambda lon:
 
 
 def shares(grid, *polygons):
-    rings = [np.array([unbroken(shapely.LinearRing(ring)) for ring in polygon]) for polygon in polygons]
+    rings = [rings_of(shapely.Polygon(shell, holes)) for shell, *holes in polygons]
     _, cell, share = overlaps(np.array([within_box(rings, grid)]), grid)
     return np.bincount(cell, share, grid.size).reshape(grid.rows, grid.columns)
 

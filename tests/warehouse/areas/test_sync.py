@@ -75,6 +75,7 @@ def test_the_ways_of_saving_one_polygon_agree(db, tmp_path, document, encoding):
         (feature(square(175, 15, 180, 20)), {}, "outside every fishery"),
         (feature(square(140, -20, -80, -15)), {}, "either way round"),
         (feature(square(175, -20, 175, -15)), {}, "encloses nothing"),
+        (feature(ONE_CELL, square(171, -29, 172, -28)), {}, "a hole lies outside"),
         (feature(), {}, "it is empty"),
         (feature(ONE_CELL[:2]), {}, "feature 1"),
         ({"geometry": {"type": "LineString", "coordinates": ONE_CELL}}, {}, "a LineString encloses nothing"),

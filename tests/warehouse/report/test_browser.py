@@ -14,7 +14,7 @@ from warehouse.store.reading import published
 
 MARKUP = "z</script><img src=x onerror=alert(1)>{{7*7}}"
 CLOSED = (-22.5, -177.5)
-LAND_COLOUR = (0xA9, 0xA5, 0x9B)
+LAND_COLOUR = (0xDC, 0xD8, 0xCD)
 # Where a position is on the page, by the map's own scales.
 PIXEL_OF = """([lat, lon]) => {
     const holder = document.querySelector(".fishery:not([hidden]) .map");
@@ -129,6 +129,14 @@ def test_a_phone_needs_no_sideways_scrolling_and_a_tap_picks_a_cell(opening):
     page.get_by_role("button", name="Enlarge").tap()
     assert drawn(page).locator(".map:visible").bounding_box()["width"] > 720
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_the_map_follows_the_window_even_through_a_width_of_nothing(opening):
+    page = opening()
+    for width, fits in ((1, "< 300"), (600, "> 500")):
+        page.set_viewport_size({"width": width, "height": 1400})
+        page.wait_for_function(f"() => document.querySelector('.map').offsetWidth {fits}")
+    assert colour_at(drawn(page), -17.8, 178) == LAND_COLOUR
 
 
 def test_names_stay_text_and_every_fishery_opens(opening):

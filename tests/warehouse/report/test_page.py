@@ -1,8 +1,11 @@
 import re
 import subprocess
 import sys
+from datetime import date
 
-from tests.warehouse.handmade import FIJI, add_forecast, add_run, add_skill, filling, project_of
+import pytest
+
+from tests.warehouse.handmade import FIJI, ISSUED, add_forecast, add_run, add_skill, filling, project_of
 from warehouse.home import Home
 from warehouse.report import maps
 from warehouse.report.page import write_report
@@ -51,7 +54,7 @@ def test_each_lead_says_how_far_to_trust_it(tmp_path):
         add_skill(db, "albacore", 1, 0.2)
         add_skill(db, "albacore", 2, -0.02, catch_delay=18)
     first, second, third = words(tmp_path).split("Top grounds for")[1:]
-    assert "better than normal" in first
+    assert "better than climatology" in first
     assert "20% below" in first
     assert "--catch-delay 18" in first
     assert "not clearly better" in second
@@ -60,12 +63,20 @@ def test_each_lead_says_how_far_to_trust_it(tmp_path):
     assert "Lead 3 has no track record" in third
 
 
-def test_simulated_and_outdated_forecasts_are_marked(tmp_path):
-    with filling(tmp_path, PROJECT, is_simulated=True) as db:
-        add_forecast(db, PROJECT, "albacore")
+@pytest.mark.parametrize(
+    ("is_simulated", "issued", "notices"),
+    [
+        (True, ISSUED, ["Simulated data"]),
+        (False, ISSUED, ["Every period of this forecast is over"]),
+        (False, date.today().replace(day=1), []),
+    ],
+)
+def test_simulated_and_outdated_forecasts_are_marked(tmp_path, is_simulated, issued, notices):
+    with filling(tmp_path, PROJECT, is_simulated) as db:
+        add_forecast(db, PROJECT, "albacore", issued, age=12 * (issued.year - 2019) + issued.month)
     text = words(tmp_path)
-    assert "Simulated data" in text
-    assert "Every period of this forecast is over" in text
+    assert "Top grounds" in text
+    assert re.findall("Simulated data|Every period of this forecast is over", text) == notices
 
 
 def test_later_leads_of_a_huge_grid_get_tables_but_no_map(tmp_path, monkeypatch):

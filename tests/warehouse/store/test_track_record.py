@@ -23,9 +23,9 @@ def db(tmp_path_factory):
 
 def test_a_forecast_from_old_catch_is_judged_by_the_backtest_with_old_catch(db):
     assert db.execute("SELECT lead, catch_delay, actual_catch_delay, verdict FROM latest_skill").fetchall() == [
-        (1, 24, 19, "better than normal"),
-        (2, 24, 19, "not clearly better than normal"),
-        (3, 24, 19, "worse than normal"),
+        (1, 24, 19, "better than climatology"),
+        (2, 24, 19, "not clearly better than climatology"),
+        (3, 24, 19, "worse than climatology"),
     ]
 
 

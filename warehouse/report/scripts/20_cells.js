@@ -13,20 +13,20 @@ function cellsOf({ map }, lead) {
   });
 }
 
-// The least round number that covers nearly all fished cells at every lead, so that leads can be compared.
+// The least round number that covers nearly all well-fished cells at every lead, so that leads can be compared.
 function scaleEnd(cells, name, decimals) {
-  const sizes = Float64Array.from(cells.filter((cell) => cell.times_fished), (cell) => Math.abs(cell[name])).sort();
+  const sizes = Float64Array.from(cells.filter((cell) => !cell.rare), (cell) => Math.abs(cell[name])).sort();
   const size = Math.max(sizes[Math.floor(0.98 * sizes.length)] ?? 0, 4 / 10 ** decimals);
   const tens = 10 ** Math.floor(Math.log10(size));
   return tens * [1, 1.2, 1.6, 2, 2.4, 3, 4, 5, 6, 8, 10].find((step) => step * tens >= size * 0.999);
 }
 
 function measuresOf(data, cells) {
-  const { Viridis, Cividis, PuOr } = Bokeh.Palettes;
+  const { Viridis, Plasma, PuOr } = Bokeh.Palettes;
   const [best, widest] = ["cpue", "difference"].map((name) => scaleEnd(cells, name, data.map.decimals));
   return {
     cpue: { title: `Expected CPUE, ${data.unit}`, low: 0, high: best, palette: Viridis.Viridis256 },
-    p_central: { title: "Chance of a central ground, %", low: 0, high: 100, palette: Cividis.Cividis256 },
+    p_central: { title: "Chance of a central ground, %", low: 0, high: 100, palette: Plasma.Plasma256 },
     difference: { title: `Difference from normal, ${data.unit}`, low: -widest, high: widest, palette: PuOr.PuOr11 },
   };
 }
@@ -54,7 +54,7 @@ function describe(holder, cell, { unit, map }) {
   const cpue = (name, sign) => figure(cell[name], map.decimals, sign);
   const standing = cell.closed ? "Closed" : cell.rank ? `Rank ${cell.rank}` : "Unranked";
   const zone = cell.zone === null ? "" : `, ${cell.zone_share}% in ${map.areas[cell.zone].zone}`;
-  const history = cell.times_fished ? (cell.rare ? "Rarely fished" : "Regularly fished") : "Not fished";
+  const history = cell.times_fished ? (cell.rare ? "Rarely fished" : "Fished") : "Not fished";
   const facts = [
     ["Cell", `${degrees(cell.y, "NS")} ${degrees(cell.x, "EW")}`, standing + zone],
     ["Expected", cpue("cpue"), unit],

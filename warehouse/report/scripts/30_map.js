@@ -1,7 +1,7 @@
 // The map. Its longitudes run on past 180, so nothing breaks there; only the labels wrap.
 "use strict";
 
-const AXIS_PIXELS = 48;
+const AXIS_PIXELS = 48, NARROWEST_PIXELS = 200;
 
 function setGraticule(axis, from, to, pixels, hemispheres) {
   const step = [0.25, 0.5, 1, 2, 5, 10, 20, 30, 60].find((size) => (size * pixels) / (to - from) >= 52) ?? 90;
@@ -13,7 +13,8 @@ function setGraticule(axis, from, to, pixels, hemispheres) {
 
 function emptyMap({ west, south, east, north }, room, zoom) {
   const shape = (north - south) / ((east - west) * Math.cos(((north + south) / 2) * (Math.PI / 180)));
-  const width = Math.floor(zoom * Math.min(room - AXIS_PIXELS, (0.7 * Math.max(innerHeight, 500)) / shape));
+  const fitting = Math.min(room - AXIS_PIXELS, (0.7 * innerHeight) / shape);
+  const width = Math.floor(zoom * Math.max(fitting, NARROWEST_PIXELS));
   const height = Math.round(width * shape);
   const plot = plainPlot({
     x_range: [west, east], y_range: [south, north], frame_width: width, frame_height: height,
@@ -23,6 +24,13 @@ function emptyMap({ west, south, east, north }, room, zoom) {
   setGraticule(plot.yaxes[0], south, north, 1.5 * height, "NS");
   plot.grid.grid_line_color = null;
   return plot;
+}
+
+// The fill goes over the shore, and so hides the seam in land that the data cuts at 180°.
+function drawLand(plot, land) {
+  const [x, y] = [land.x, land.y].map((values) => values.map((value) => value ?? NaN));
+  plot.line({ x, y, line_color: colour("shore"), line_width: 1.8, line_join: "round", line_cap: "round" });
+  plot.patch({ x, y, fill_color: colour("land"), line_color: colour("land"), line_width: 0.4, line_join: "round" });
 }
 
 const ringsOf = ({ type, coordinates }) => (type === "Polygon" ? coordinates : coordinates.flat());
@@ -40,18 +48,16 @@ function drawAreas(plot, areas) {
 function drawMap({ map, top }, cells, name, { low, high, palette }, room, zoom) {
   const plot = emptyMap(map.frame, room, zoom), side = map.grid.cell_degrees;
   const places = (chosen) => ({ x: chosen.map((cell) => cell.x), y: chosen.map((cell) => cell.y) });
-  const squares = (chosen, style) => plot.rect({ ...places(chosen), width: side, height: side, line_color: null, ...style });
+  const squares = (chosen, style) =>
+    plot.rect({ ...places(chosen), width: side, height: side, line_color: null, ...style });
   const open = cells.filter((cell) => !cell.closed && cell[name] !== null);
   const shades = { field: "value", transform: new Bokeh.LinearColorMapper({ palette, low, high }) };
   const source = new Bokeh.ColumnDataSource({ data: { value: open.map((cell) => cell[name]) } });
   squares(open, { source, fill_color: shades, line_color: shades, line_width: 0.6 });
-  squares(open.filter((cell) => cell.rare), {
-    fill_color: null, hatch_pattern: "/", hatch_scale: 6, hatch_alpha: 0.65, hatch_color: name === "difference" ? "grey" : "white",
-  });
-  squares(cells.filter((cell) => cell.closed), { fill_color: "#d5d8db", hatch_pattern: "x", hatch_scale: 7, hatch_alpha: 0.4 });
-
-  const [x, y] = [map.land.x, map.land.y].map((values) => values.map((value) => value ?? NaN));
-  plot.patch({ x, y, fill_color: colour("land"), line_color: colour("land"), line_width: 1.2, line_join: "round" });
+  const [rare, closed] = [open.filter((cell) => cell.rare), cells.filter((cell) => cell.closed)];
+  squares(rare, { fill_color: "white", fill_alpha: 0.5, hatch_pattern: "/", hatch_scale: 10, hatch_alpha: 0.25 });
+  squares(closed, { fill_color: "#8e959b", hatch_pattern: "x", hatch_scale: 8, hatch_alpha: 0.5 });
+  drawLand(plot, map.land);
   drawAreas(plot, map.areas);
 
   // Badges that would hide their neighbours shrink to dots. The best is drawn last.

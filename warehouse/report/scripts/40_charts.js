@@ -10,11 +10,11 @@ function chart(options) {
 function outcomesChart(record) {
   if (!record) return null;
   const highest = Math.max(...record.top_forecast, ...record.top_caught, ...record.all_caught) || 1;
-  const x = record.target, fortnight = 14 * 86_400_000;
-  const plot = chart({
-    x_axis_type: "datetime", x_range: [x[0] - fortnight, x.at(-1) + fortnight], y_range: [0, 1.08 * highest],
-  });
+  const x = record.target, month = 30 * 86_400_000;
+  const x_range = [Math.min(x[0] - month, x.at(-1) - 6 * month), x.at(-1) + month];
+  const plot = chart({ x_axis_type: "datetime", x_range, y_range: [0, 1.08 * highest] });
   plot.xaxes[0].formatter.setv({ days: "%d %b", months: "%b %Y", context: null });
+  plot.xaxes[0].ticker.desired_num_ticks = 4;
   for (const [name, shade] of Object.entries({ all_caught: "average", top_forecast: "forecast", top_caught: "caught" })) {
     const line_dash = shade === "average" ? "dotted" : "solid";
     plot.line({ x, y: record[name], line_color: colour(shade), line_width: 2, line_dash });

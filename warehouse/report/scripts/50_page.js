@@ -72,5 +72,5 @@ function showFishery() {
 
 addEventListener("hashchange", showFishery);
 // Phones also report a resize whenever their address bar slides away.
-addEventListener("resize", () => innerWidth !== drawnWidth && showFishery());
+addEventListener("resize", () => setTimeout(() => innerWidth !== drawnWidth && showFishery(), 150));
 showFishery();

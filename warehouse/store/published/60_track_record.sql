@@ -9,9 +9,9 @@ WITH served AS (
 )
 SELECT fishery, lead, target_start, kind,
        CASE WHEN skill_low IS NULL THEN 'too short to tell'
-            WHEN skill_low > 0 THEN 'better than normal'
-            WHEN skill_high < 0 THEN 'worse than normal'
-            ELSE 'not clearly better than normal' END AS verdict,
+            WHEN skill_low > 0 THEN 'better than climatology'
+            WHEN skill_high < 0 THEN 'worse than climatology'
+            ELSE 'not clearly better than climatology' END AS verdict,
        skill, skill_low, skill_high, hit_rate, coverage, top_cpue_ratio, first_target, last_target, periods,
        catch_delay, hidden_months AS actual_catch_delay, is_simulated
 FROM served JOIN skill USING (fishery, lead)
