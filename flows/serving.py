@@ -1,13 +1,17 @@
 """`fishcast serve`: a Prefect server in a child process, the deployments, and a worker in this one."""
 
-import asyncio
 import os
 import signal
 import subprocess
 import sys
+import threading
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
+
+import anyio
 
 from flows.server import LOOPBACK, announced, child_server, set_environment
 from warehouse.errors import Refusal
@@ -21,22 +25,18 @@ def serve(config: Path, home: Home, wanted_port: int, deployments: Path) -> None
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "ERROR")
     os.environ |= {"FISHCAST_CONFIG": str(config), "FISHCAST_HOME": str(home.folder)}
     set_environment(home)
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job starts with it ignored
-    print("Starting Prefect.", flush=True)
-    try:
-        with announced(home, wanted_port) as port, child_server(home, "full", port) as (server, wait):
-            from prefect.workers.process import ProcessWorker  # noqa: F401 (loaded while the server starts)
-
+    _on_stop(signal.default_int_handler)
+    with suppress(KeyboardInterrupt), announced(home, wanted_port) as port:
+        print("Starting Prefect.", flush=True)
+        with child_server(home, "full", port) as (server, wait):
             wait()
             _register(deployments, home)
             _repeat_unfinished()
             print(f"Prefect UI: http://{LOOPBACK}:{port}\nForecasting {config} on schedule. Ctrl-C stops.", flush=True)
-            asyncio.run(_work_while_alive(server))
-    except KeyboardInterrupt:
-        print("Stopped.")
-    else:
-        raise Refusal(f"the Prefect server stopped; see {home.prefect / 'full-server.log'}")
+            anyio.run(_work_until_stopped, server)
+            if server.poll() is not None:
+                raise Refusal(f"the Prefect server stopped; see {home.prefect / 'full-server.log'}")
+    print("Stopped.")
 
 
 def _register(deployments: Path, home: Home) -> None:
@@ -71,13 +71,21 @@ def _repeat_unfinished() -> None:
                 client.create_flow_run_from_deployment(deployment.id, parameters=newest[0].parameters)
 
 
-async def _work_while_alive(server: subprocess.Popen) -> None:
+async def _work_until_stopped(server: subprocess.Popen) -> None:
     from prefect.workers.process import ProcessWorker
 
+    # A signal only asks: the worker then ends its flow's process, while the server is still there to hear of it.
+    asked = threading.Event()
+    _on_stop(lambda *_: asked.set())
     # The warehouse takes one run at a time, so the others wait in Prefect's queue, where they show.
     worker = ProcessWorker(work_pool_name=POOL, name="fishcast serve", limit=1)
-    working = asyncio.create_task(worker.start(printer=lambda *_: None))
-    while server.poll() is None and not working.done():
-        await asyncio.wait([working], timeout=1)
-    if working.done():
-        working.result()
+    async with anyio.create_task_group() as working:
+        working.start_soon(partial(worker.start, printer=lambda *_: None))
+        while server.poll() is None and not asked.is_set():
+            await anyio.sleep(0.2)
+        working.cancel_scope.cancel()
+
+
+def _on_stop(handler: Callable[..., None]) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, handler)

@@ -48,7 +48,7 @@ TABLES = {
         FROM checks WHERE {OF_RUN} GROUP BY fishery, subject ORDER BY verdict = 'passed', fishery, subject""",
     ),
     "training-scores": Table(
-        "The models behind this run's forecasts, and their weights in the ensemble. Equal data is not trained on twice.",
+        "The models behind this run's forecasts, with their weights in the ensemble.",
         "This run used no model.",
         f"""
         SELECT fishery, model, issued,

@@ -122,7 +122,7 @@ def test_ctrl_c_stops_quietly_and_publishes_nothing(site, july, august, start):
 def test_ctrl_c_inside_a_query_is_not_taken_for_a_fishery_failing():
     kept = signal.signal(signal.SIGALRM, signal.default_int_handler)
     try:
-        with duckdb.connect() as db, pytest.raises(Exception, match="(?i)interrupt") as caught:
+        with duckdb.connect() as db, pytest.raises(Exception, match=r"(?i)interrupt") as caught:
             signal.setitimer(signal.ITIMER_REAL, 0.5)
             db.execute("SELECT sum(hash(i)) FROM range(1_000_000_000_000) t(i)").fetchall()
     finally:

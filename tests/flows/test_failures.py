@@ -1,0 +1,59 @@
+"""Through the real command: what fails, fails alone, and what was forecast is kept."""
+
+import shutil
+from datetime import date
+
+import duckdb
+import pytest
+
+from flows.outcome import FAILED, PARTIAL
+from warehouse.simulation.project import write_demo
+
+JULY = ["run", "--issue", "2024-07", "--model", "climatology"]
+COUNTS = "SELECT fishery, count(*) FROM {} GROUP BY ALL"
+
+
+def test_bad_data_or_a_changed_grid_stops_only_its_own_fishery(site, fishcast):
+    write_demo(site.config.parent, date(2024, 6, 1))
+    site.keep_only("albacore", "bigeye", "squid")
+    site.run(fisheries=["albacore", "bigeye"], models=["climatology"])
+    before = dict(site.rows(COUNTS.format("forecasts")))
+    site.config.write_text(site.config.read_text().replace("lat = [-30, 0]", "lat = [-25, 0]", 1))
+    (site.data / "simulated_squid_logbook.csv").write_text("date,lat\n2024-07-01,41\n")
+
+    errors = fishcast(*site.options, *JULY, status=FAILED).stderr.partition("error: ")[2].splitlines()
+    assert [error.partition(":")[0] for error in errors] == ["albacore", "squid"]
+    assert "give the changed fishery a new name" in errors[0]
+    assert "simulated_squid_logbook.csv" in errors[1]
+    assert dict(site.rows(COUNTS.format("forecasts"))) == before
+    assert site.rows(COUNTS.format("forecast_history")) == [("bigeye", before["bigeye"])]
+
+
+@pytest.mark.slow
+def test_a_failed_model_leaves_the_others_and_the_exit_status_says_so(site, fishcast, prefect_environment):
+    site.config.write_text(site.config.read_text() + "\n[compute]\nrequire_gpu = true\n")
+    no_gpu = prefect_environment | {"CUDA_VISIBLE_DEVICES": ""}
+    done = fishcast(*site.options, *JULY, "--model", "cnn_cross", status=PARTIAL, env=no_gpu)
+    assert "cnn_cross was left out of 2024-07: a GPU is required" in done.stderr
+    assert site.rows("SELECT DISTINCT model FROM forecasts") == [("climatology",)]
+    assert site.value("SELECT status FROM runs") == "partial"
+
+
+def test_the_warehouse_alone_restores_a_home(site, tmp_path):
+    site.run(models=["climatology"])
+    forecasts = site.rows("FROM forecasts ORDER BY ALL")
+    backup = shutil.copy2(site.home.warehouse, tmp_path)
+    shutil.rmtree(site.home.folder)
+    site.home.folder.mkdir()
+    shutil.copy2(backup, site.home.folder)
+    site.ingest()
+    assert site.rows("FROM forecasts ORDER BY ALL") == forecasts
+
+
+def test_old_weights_are_pruned_and_forecasts_are_not(site):
+    for month in range(1, 6):
+        site.run(f"2024-{month}", models=["climatology"])
+    with duckdb.connect(site.home.warehouse, read_only=True) as db:
+        kept = db.execute("SELECT month(issued) FROM private.model_states JOIN models USING (model_id) ORDER BY 1")
+        assert kept.fetchall() == [(3,), (4,), (5,)]
+    assert site.value("SELECT count(DISTINCT issued) FROM forecasts JOIN models USING (model_id, issued)") == 5
