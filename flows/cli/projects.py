@@ -45,11 +45,11 @@ def init(
     context: typer.Context, preset: Annotated[str, typer.Argument(help="albacore, bigeye, squid or skipjack")]
 ) -> None:
     """Write a commented project file over the public services."""
-    from warehouse.presets.presets import preset_text
+    from warehouse.presets.presets import PRESETS, preset_text
 
     config, text = context.obj.config, preset_text(preset)
     if config.exists():
         raise Refusal(f"{config} exists already; name another file with --config")
     config.parent.mkdir(parents=True, exist_ok=True)
     config.write_text(text, encoding="utf-8")
-    print(f"Wrote {config}. Check its sources with `fishcast status --sources`, then `fishcast run`.")
+    print(f"Wrote {config}. {PRESETS[preset].next_step}")

@@ -1,6 +1,6 @@
 """Ocean files into a fishery's layers. Only the periods that changed files touch are reduced again."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from datetime import timedelta
 from pathlib import Path
 
@@ -21,7 +21,8 @@ DESCRIPTION = {
     "last_day": pl.Date,
     "pixel_degrees": float,
 }
-OVER_A_MONTH = timedelta(days=40)
+# A moved folder changes nothing, but a new name can: where files overlap, the last by name wins.
+SAME_FILE = [pl.col("sha256"), pl.col("path").str.extract(r"([^/\\]*)$")]
 EVERY_PERIOD = range(0, 9000 * 12)
 
 
@@ -41,7 +42,7 @@ def stage_ocean(
     stale: dict[Layer, range] = {}
     for layer in layers_of(project, name, key, patches, present.sort("first_day", "sha256")["pixel_degrees"][0]):
         before = held.filter(layer=layer.name).select(*DESCRIPTION)
-        changed = pl.concat([present.join(before, "sha256", "anti"), before.join(present, "sha256", "anti")])
+        changed = pl.concat([present.join(before, SAME_FILE, "anti"), before.join(present, SAME_FILE, "anti")])
         if len(changed):
             stale[layer] = EVERY_PERIOD if before.is_empty() or ocean.climatology else _touched(changed, fishery)
         if not before.sort("path").equals(present.sort("path")):
@@ -72,22 +73,12 @@ def _described(files: Files, held: pl.DataFrame, ocean: OceanSource) -> pl.DataF
 
 def _lag(fishery: Fishery) -> timedelta:
     """How long after its last day a step can still feed a period: 8-day periods reuse the last whole month."""
-    return timedelta() if fishery.period == "month" else OVER_A_MONTH
+    return timedelta(days=0 if fishery.period == "month" else 40)
 
 
 def _touched(changed: pl.DataFrame, fishery: Fishery) -> range:
     first, last = min(changed["first_day"]), max(changed["last_day"]) + _lag(fishery)
     return range(fishery.calendar.number(first), fishery.calendar.number(last) + 1)
-
-
-def _feeding(present: pl.DataFrame, fishery: Fishery, stale: Collection[range]) -> pl.DataFrame:
-    first = fishery.calendar.start(min(periods.start for periods in stale))
-    earlier = present.filter(pl.col("first_day") < fishery.calendar.start(max(periods.stop for periods in stale)))
-    files = earlier.filter(pl.col("last_day") >= first - _lag(fishery))
-    if len(files) and max(files["last_day"]) - min(files["first_day"]) < OVER_A_MONTH:
-        # A lone step does not show how long it is, so the reader needs the one before.
-        return earlier.filter(pl.col("last_day") >= first - OVER_A_MONTH)
-    return files
 
 
 def _reduce_again(
@@ -106,7 +97,9 @@ def _reduce_again(
 
     is_update = EVERY_PERIOD not in stale.values()
     if is_update:
-        present = _feeding(present, fishery, stale.values())
+        first = calendar.start(min(periods.start for periods in stale.values())) - _lag(fishery)
+        end = calendar.start(max(periods.stop for periods in stale.values()))
+        present = present.filter(pl.col("last_day") >= first, pl.col("first_day") < end)
 
     checked = [tables.nothing_to_check()]
     try:

@@ -1,0 +1,74 @@
+"""Every command, on the demo and on real Pacific data, against an empty Prefect flow and `import duckdb`."""
+
+import os
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.measure import DATA, PACIFIC, Cost, fishcast, show, timed
+from flows.server import QUIET
+
+EMPTY_FLOW = "from prefect import flow\n@flow\ndef empty(): pass\nempty()"
+QUERY = "FROM latest_forecasts WHERE lead = 1 ORDER BY cpue DESC LIMIT 10"
+FORMATS = {"netcdf": "nc", "geotiff": "tif", "geojson": "geojson", "parquet": "parquet", "csv": "csv"}
+
+
+def empty_flow(prefect_home: Path, repeats: int = 1) -> Cost:
+    environment = os.environ | QUIET | {"PREFECT_HOME": str(prefect_home)}
+    environment["PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS"] = "300"
+    return timed(sys.executable, "-c", EMPTY_FLOW, env=environment, repeats=repeats)
+
+
+def readers(config: Path, home: Path, size: str) -> None:
+    bare = timed(sys.executable, "-c", "import duckdb", repeats=15)
+    show("import duckdb", bare)
+    for arguments in (["sql", QUERY], ["status"], ["--help"]):
+        show(f"{size}: {arguments[0]}", fishcast(config, home, *arguments, repeats=15), bare, "import duckdb")
+    show(f"{size}: report", fishcast(config, home, "report", repeats=3))
+    for name, suffix in FORMATS.items():
+        arguments = ["--format", name, "--fishery", "albacore", "--out", home / f"export.{suffix}"]
+        show(f"{size}: export {name}", fishcast(config, home, "export", *arguments, repeats=3))
+
+
+def pacific(folder: Path, first: Cost, later: Cost) -> None:
+    shutil.copytree(DATA, folder / "data", ignore=shutil.ignore_patterns("formats"), copy_function=shutil.copyfile)
+    (folder / "projects").mkdir()
+    config, home = Path(shutil.copy(PACIFIC, folder / "projects")), folder / "home"
+    run = ["run", "--fishery", "albacore", "--issue"]
+    show("albacore: first run", fishcast(config, home, *run, "2019-01"), first, "first empty flow")
+    show("albacore: nothing new", fishcast(config, home, *run, "2019-01", repeats=3), later, "later empty flow")
+
+    import xarray as xr
+
+    # The real series end with the catch, so the new file is last year's ocean, a year on.
+    for path in (folder / "data" / "ocean").glob("*/*.2018.nc"):
+        year = xr.load_dataset(path)
+        path.parent.chmod(0o755)
+        later_year = year.assign_coords(time=year.time.to_index().shift(365, "D")).drop_encoding()
+        later_year.to_netcdf(path.with_name(path.name.replace("2018", "2019")))
+    show("albacore: new ocean data only", fishcast(config, home, *run, "2019-02"), later, "later empty flow")
+
+    show("three fisheries: ingest", fishcast(config, folder / "all", "ingest"))
+    show("three fisheries: run", fishcast(config, folder / "all", "run", "--issue", "2019-01"))
+    readers(config, folder / "all", "three fisheries")
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        first, later = empty_flow(folder / "prefect"), empty_flow(folder / "prefect", repeats=3)
+        show("empty Prefect flow, new database", first)
+        show("empty Prefect flow, later", later)
+        home, config = folder / "demo", folder / "demo" / "demo" / "fishcast.toml"
+        show("init", fishcast(folder / "new.toml", home, "init", "albacore"))
+        show("demo", fishcast(config, home, "demo"))
+        year = ["--fishery", "albacore", "--from", "2023-07", "--to", "2024-06"]
+        show("demo: backtest of a year", fishcast(config, home, "backtest", *year))
+        readers(config, home, "demo")
+        if DATA.is_dir():
+            pacific(folder, first, later)
+
+
+if __name__ == "__main__":
+    main()

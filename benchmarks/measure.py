@@ -1,0 +1,47 @@
+"""Wall time and peak memory of whole commands."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+DATA = Path(os.environ.get("FISHCAST_DATA", "../shared/data")).resolve()
+PACIFIC = DATA.parent / "projects" / "pacific.toml"
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    megabytes: float
+    output: str
+
+
+def timed(*command, repeats: int = 1, **options) -> Cost:
+    """The median run. Memory is that of the largest process."""
+    costs = sorted((_once([str(part) for part in command], options) for _ in range(repeats)), key=lambda c: c.seconds)
+    return costs[repeats // 2]
+
+
+def fishcast(config: Path, home: Path, *arguments, repeats: int = 1) -> Cost:
+    program = Path(sys.executable).with_name("fishcast")
+    return timed(program, "--config", config, "--home", home, *arguments, repeats=repeats)
+
+
+def show(work: str, cost: Cost, against: Cost | None = None, name: str = "") -> None:
+    ratio = f"  {cost.seconds / against.seconds:5.2f}× {name}" if against else ""
+    print(f"{work:52} {cost.seconds:7.2f} s {cost.megabytes:6.0f} MB{ratio}", flush=True)
+
+
+def _once(command: list[str], options: dict) -> Cost:
+    with tempfile.TemporaryFile("w+") as output:
+        began = time.perf_counter()
+        process = subprocess.Popen(command, stdout=output, stderr=output, **options)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds, process.returncode = time.perf_counter() - began, os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        if process.returncode:
+            sys.exit(f"{' '.join(command)} failed:\n{output.read()}")
+        return Cost(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3), output.read())
