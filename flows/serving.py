@@ -60,6 +60,8 @@ def _repeat_unfinished() -> None:
     from prefect.client.schemas.filters import FlowRunFilter
     from prefect.client.schemas.sorting import FlowRunSort
 
+    from flows.monitoring.events import close_killed
+
     with get_client(sync_client=True) as client:
         for deployment in client.read_deployments():
             due = {"deployment_id": {"any_": [deployment.id]}, "expected_start_time": {"before_": datetime.now(UTC)}}
@@ -67,6 +69,7 @@ def _repeat_unfinished() -> None:
                 flow_run_filter=FlowRunFilter.model_validate(due), sort=FlowRunSort.EXPECTED_START_TIME_DESC, limit=1
             )
             is_scheduled = not deployment.paused and any(schedule.active for schedule in deployment.schedules)
+            close_killed(str(run.id) for run in newest)
             if is_scheduled and newest and newest[0].state_type in ("PENDING", "RUNNING", "CRASHED"):
                 client.create_flow_run_from_deployment(deployment.id, parameters=newest[0].parameters)
 

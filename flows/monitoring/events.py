@@ -45,7 +45,7 @@ def close_killed(flow_run_ids: Iterable[str]) -> None:
     for flow_run_id in flow_run_ids:
         with suppress(ObjectNotFound), get_client(sync_client=True) as client:
             flow_run = client.read_flow_run(UUID(flow_run_id))
-            if flow_run.state_type == "RUNNING":
+            if flow_run.state_type in ("PENDING", "RUNNING"):
                 state = Crashed(message="The process was killed, or the machine stopped.")
                 client.set_flow_run_state(flow_run.id, state, force=True)
                 announce_failure(None, flow_run, state)

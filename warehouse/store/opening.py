@@ -26,9 +26,7 @@ def opened(home: Home, migrations: Path = MIGRATIONS) -> Iterator[Database]:
         with closing(_connect(home, len(steps))) as db:
             db.execute(f"SET temp_directory = {literal(home.scratch / 'spill')}; SET enable_progress_bar = false")
             for version, step in list(enumerate(steps, 1))[schema_version(db) :]:
-                with transaction(db):
-                    db.execute(step.read_text(encoding="utf-8"))
-                    db.execute("UPDATE schema_version SET version = ?", [version])
+                _migrate(db, home, version, step)
             yield db
     finally:
         shutil.rmtree(home.scratch, ignore_errors=True)
@@ -36,6 +34,15 @@ def opened(home: Home, migrations: Path = MIGRATIONS) -> Iterator[Database]:
 
 def schema_version(db: Database) -> int:
     return scalar(db, "SELECT version FROM schema_version")
+
+
+def _migrate(db: Database, home: Home, version: int, step: Path) -> None:
+    try:
+        with transaction(db):
+            db.execute(step.read_text(encoding="utf-8"))
+            db.execute("UPDATE schema_version SET version = ?", [version])
+    except duckdb.Error as error:
+        raise Refusal(f"{home.warehouse} stays at schema version {version - 1}: {step.name} failed: {error}") from None
 
 
 def _create(home: Home) -> None:
