@@ -50,7 +50,7 @@ def within_box(polygons: list[Rings], grid: Grid) -> shapely.Geometry:
 
 def _laid(shapes: np.ndarray, grid: Grid) -> shapely.Geometry:
     box = shapely.box(grid.west, grid.south, grid.east, grid.north)
-    copies = np.concatenate([_moved(shapes, east) for east in LAPS])
+    copies = np.concatenate([_moved(shapes, east) for east in LAPS.tolist()])
     pieces = shapely.get_parts(shapely.intersection(copies[shapely.intersects(copies, box)], box))
     return shapely.union_all(pieces[shapely.area(pieces) > 0])
 

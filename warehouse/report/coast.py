@@ -8,6 +8,7 @@ import numpy as np
 LAND_LEVELS = (1, 5)  # continents and islands, and Antarctica; the others are lakes and what lies in them
 WIDEST_DETAILED_DEGREES = 40
 STEPS_ACROSS = 2500
+STEPS_BEYOND = 50  # the cut edges of the land stay out of sight
 
 
 @cache
@@ -26,7 +27,7 @@ def land_in(west: float, south: float, east: float, north: float) -> dict[str, l
     """`x` and `y` of the land's rings with None between them. `east` may pass 180, and then `x` does."""
     points, ring = _shorelines("i" if east - west <= WIDEST_DETAILED_DEGREES else "l")
     step = max(east - west, north - south) / STEPS_ACROSS
-    low, high = np.array([west, south]) - 5 * step, np.array([east, north]) + 5 * step
+    low, high = np.array([west, south]) - STEPS_BEYOND * step, np.array([east, north]) + STEPS_BEYOND * step
     starts = np.flatnonzero(np.diff(ring, prepend=-1))
     least, most = np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)
     pieces = []

@@ -49,7 +49,7 @@ def map_of(db: DuckDBPyConnection, fishery: Row, usual_best: float) -> Row:
 
 def _frame(box: Row) -> dict[str, float]:
     width, height = box["east"] - box["west"], box["north"] - box["south"]
-    margin = 0.03 * max(width, height)
+    margin = 0.04 * max(width, height)
     beside, above = max(margin, (height - width) / 2), max(margin, (FLATTEST * width - height) / 2)
     return {
         "west": box["west"] - beside,

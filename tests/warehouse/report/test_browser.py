@@ -30,6 +30,7 @@ def report(tmp_path_factory):
         {"albacore": FIJI, "unforecast": FIJI, MARKUP: FIJI | {"period": "8day"}},
         {
             "reserve": area(home.folder / "reserve.json", "closure", feature(square(-179, -24, -178, -23))),
+            "speck": area(home.folder / "speck.json", "closure", feature(square(-177, -22, -176.999, -21.999))),
             "licence": area(home.folder / "licence.json", "zone", feature(square(175, -30, 185, -25), name=MARKUP)),
         },
     )

@@ -36,9 +36,12 @@ const views = new WeakMap();
 
 // Replaces whatever plot the holder shows; `plot` may be null.
 function showIn(holder, plot) {
-  views.set(holder, Promise.resolve(views.get(holder)).then((old) => {
-    old?.model.document.views_manager.clear();
-    return plot && Bokeh.Plotting.show(plot, holder);
-  }));
+  views.set(
+    holder,
+    Promise.resolve(views.get(holder)).then((old) => {
+      old?.model.document.views_manager.clear();
+      return plot && Bokeh.Plotting.show(plot, holder);
+    }),
+  );
   return views.get(holder);
 }

@@ -2,7 +2,8 @@
 "use strict";
 
 function cellsOf({ map }, lead) {
-  const layer = map.layers[lead], { south, west, cell_degrees } = map.grid;
+  const layer = map.layers[lead],
+    { south, west, cell_degrees } = map.grid;
   return (layer?.row ?? []).map((row, index) => {
     const cell = Object.fromEntries(Object.entries(layer).map(([name, values]) => [name, values[index]]));
     for (const name of ["cpue", "cpue_p10", "cpue_p90", "normal", "catch_part", "ocean_part"]) {
@@ -15,7 +16,10 @@ function cellsOf({ map }, lead) {
 
 // The least round number that covers nearly all well-fished cells at every lead, so that leads can be compared.
 function scaleEnd(cells, name, decimals) {
-  const sizes = Float64Array.from(cells.filter((cell) => !cell.rare), (cell) => Math.abs(cell[name])).sort();
+  const sizes = Float64Array.from(
+    cells.filter((cell) => !cell.rare),
+    (cell) => Math.abs(cell[name]),
+  ).sort();
   const size = Math.max(sizes[Math.floor(0.98 * sizes.length)] ?? 0, 4 / 10 ** decimals);
   const tens = 10 ** Math.floor(Math.log10(size));
   return tens * [1, 1.2, 1.6, 2, 2.4, 3, 4, 5, 6, 8, 10].find((step) => step * tens >= size * 0.999);
@@ -45,7 +49,8 @@ function showScale(holder, { title, low, high, palette }, isOpenEnded) {
 }
 
 function degrees(value, hemispheres) {
-  const within = +(((value + 540) % 360) - 180).toFixed(4), size = Math.abs(within);
+  const within = +(((value + 540) % 360) - 180).toFixed(4),
+    size = Math.abs(within);
   return `${size}°${size % 180 ? hemispheres[+(within < 0)] : ""}`;
 }
 
@@ -63,6 +68,9 @@ function describe(holder, cell, { unit, map }) {
     ["Normal", cpue("normal"), `catch ${cpue("catch_part", "always")}, ocean ${cpue("ocean_part", "always")}`],
     ["History", history, `${cell.times_fished} period${cell.times_fished === 1 ? "" : "s"} in ten years`],
   ];
-  holder.replaceChildren(...facts.map(([name, value, detail]) =>
-    element("div", element("dt", name), element("dd", value, element("small", detail)))));
+  holder.replaceChildren(
+    ...facts.map(([name, value, detail]) =>
+      element("div", element("dt", name), element("dd", value, element("small", detail))),
+    ),
+  );
 }

@@ -1,7 +1,8 @@
 // The map. Its longitudes run on past 180, so nothing breaks there; only the labels wrap.
 "use strict";
 
-const AXIS_PIXELS = 48, NARROWEST_PIXELS = 200;
+const AXIS_PIXELS = 62,
+  NARROWEST_PIXELS = 200;
 
 function setGraticule(axis, from, to, pixels, hemispheres) {
   const step = [0.25, 0.5, 1, 2, 5, 10, 20, 30, 60].find((size) => (size * pixels) / (to - from) >= 52) ?? 90;
@@ -13,15 +14,19 @@ function setGraticule(axis, from, to, pixels, hemispheres) {
 
 function emptyMap({ west, south, east, north }, room, zoom) {
   const shape = (north - south) / ((east - west) * Math.cos(((north + south) / 2) * (Math.PI / 180)));
-  const fitting = Math.min(room - AXIS_PIXELS, (0.7 * innerHeight) / shape);
+  const fitting = Math.min(room - AXIS_PIXELS, Math.max(0.58 * innerHeight, 360) / shape);
   const width = Math.floor(zoom * Math.max(fitting, NARROWEST_PIXELS));
   const height = Math.round(width * shape);
   const plot = plainPlot({
-    x_range: [west, east], y_range: [south, north], frame_width: width, frame_height: height,
-    background_fill_color: colour("sea"), min_border: 4,
+    x_range: [west, east],
+    y_range: [south, north],
+    frame_width: width,
+    frame_height: height,
+    background_fill_color: colour("sea"),
+    min_border: 4,
   });
   setGraticule(plot.xaxes[0], west, east, width, "EW");
-  setGraticule(plot.yaxes[0], south, north, 1.5 * height, "NS");
+  setGraticule(plot.yaxes[0], south, north, 1.2 * height, "NS");
   plot.grid.grid_line_color = null;
   return plot;
 }
@@ -40,13 +45,20 @@ function drawAreas(plot, areas) {
     const rings = areas.filter((area) => area.kind === kind).flatMap((area) => ringsOf(area.outline));
     const [xs, ys] = [0, 1].map((axis) => rings.map((ring) => ring.map((point) => point[axis])));
     plot.multi_line({ xs, ys, line_color: "white", line_width: 3.5, line_alpha: 0.7 });
-    plot.multi_line({ xs, ys, line_color: colour(kind), line_width: 1.5, line_dash: kind === "zone" ? "dashed" : "solid" });
+    plot.multi_line({
+      xs,
+      ys,
+      line_color: colour(kind),
+      line_width: 1.5,
+      line_dash: kind === "zone" ? "dashed" : "solid",
+    });
   }
 }
 
 // Returns the plot, and a function that frames one cell on it.
 function drawMap({ map, top }, cells, name, { low, high, palette }, room, zoom) {
-  const plot = emptyMap(map.frame, room, zoom), side = map.grid.cell_degrees;
+  const plot = emptyMap(map.frame, room, zoom),
+    side = map.grid.cell_degrees;
   const places = (chosen) => ({ x: chosen.map((cell) => cell.x), y: chosen.map((cell) => cell.y) });
   const squares = (chosen, style) =>
     plot.rect({ ...places(chosen), width: side, height: side, line_color: null, ...style });
@@ -67,10 +79,21 @@ function drawMap({ map, top }, cells, name, { low, high, palette }, room, zoom) 
   plot.scatter({ ...places(best), size, fill_color: "white", line_color: colour("ink") });
   if (size >= 12) {
     plot.text({
-      ...places(best), text: best.map((cell) => `${cell.rank}`), text_color: colour("ink"), text_font_style: "bold",
-      text_font_size: size < 17 ? "9px" : "11px", text_align: "center", text_baseline: "middle",
+      ...places(best),
+      text: best.map((cell) => `${cell.rank}`),
+      text_color: colour("ink"),
+      text_font_style: "bold",
+      text_font_size: size < 17 ? "9px" : "11px",
+      text_align: "center",
+      text_baseline: "middle",
     });
   }
-  const pointed = squares([], { fill_color: null, line_color: "#ff3d8b", line_width: 2.5, level: "overlay" }).data_source;
-  return { plot, frame: (cell) => { pointed.data = places(cell ? [cell] : []); } };
+  const frames = [
+    ["white", 4],
+    [colour("ink"), 2],
+  ].map(
+    ([line_color, line_width]) =>
+      squares([], { fill_color: null, line_color, line_width, level: "overlay" }).data_source,
+  );
+  return { plot, frame: (cell) => frames.forEach((frame) => frame.setv({ data: places(cell ? [cell] : []) })) };
 }

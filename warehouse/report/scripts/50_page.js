@@ -3,9 +3,11 @@
 
 // Returns the function that draws the section as its controls say.
 function prepare(section) {
-  const part = (selector) => section.querySelector(selector), form = part(".controls");
+  const part = (selector) => section.querySelector(selector),
+    form = part(".controls");
   if (!form) return () => {};
-  const data = JSON.parse(part("script").textContent), side = data.map.grid.cell_degrees;
+  const data = JSON.parse(part("script").textContent),
+    side = data.map.grid.cell_degrees;
   const cellsByLead = Object.fromEntries(Object.keys(data.map.layers).map((lead) => [lead, cellsOf(data, lead)]));
   const measures = measuresOf(data, Object.values(cellsByLead).flat());
   let cells, map, pointed;
@@ -15,14 +17,16 @@ function prepare(section) {
     describe(part(".readout"), cell, data);
   }
 
-  const cellAt = ({ x, y }) => cells.find((cell) => Math.abs(cell.x - x) <= side / 2 && Math.abs(cell.y - y) <= side / 2);
+  const cellAt = ({ x, y }) =>
+    cells.find((cell) => Math.abs(cell.x - x) <= side / 2 && Math.abs(cell.y - y) <= side / 2);
 
   function choose(cell) {
     if (cell && cell !== pointed) point((pointed = cell));
   }
 
   async function draw() {
-    const lead = form.elements.lead.value, name = form.elements.measure.value;
+    const lead = form.elements.lead.value,
+      name = form.elements.measure.value;
     const zoom = part(".enlarge").getAttribute("aria-pressed") === "true" ? 3 : 1;
     for (const block of section.querySelectorAll("[data-lead]")) block.hidden = block.dataset.lead !== lead;
     cells = cellsByLead[lead] ?? [];
@@ -57,14 +61,17 @@ function prepare(section) {
   return draw;
 }
 
-const sections = [...document.querySelectorAll(".fishery")], drawers = new Map();
+const sections = [...document.querySelectorAll(".fishery")],
+  drawers = new Map();
 let drawnWidth;
 
 function showFishery() {
-  const shown = sections.find((section) => `#${section.id}` === location.hash)
-    ?? sections.find((section) => section.querySelector(".controls"));
+  const shown =
+    sections.find((section) => `#${section.id}` === location.hash) ??
+    sections.find((section) => section.querySelector(".controls"));
   for (const section of sections) section.hidden = section !== shown;
-  for (const link of document.querySelectorAll("nav a")) link.setAttribute("aria-current", link.hash === `#${shown.id}`);
+  for (const link of document.querySelectorAll("nav a"))
+    link.setAttribute("aria-current", link.hash === `#${shown.id}`);
   if (!drawers.has(shown)) drawers.set(shown, prepare(shown));
   drawnWidth = innerWidth;
   drawers.get(shown)();
