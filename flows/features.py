@@ -58,7 +58,11 @@ def build(plan: Plan, features: Features, history: History, fit_issue: int, issu
 
     ocean = ocean_of(rows, names)
     samples = Samples(
-        *(rows[column].to_numpy() for column in ("step", "cell", "effort", "cpue", "is_central")),
+        period=rows["step"].to_numpy(),
+        cell=rows["cell"].to_numpy(),
+        effort=rows["effort"].to_numpy(),
+        cpue=rows["cpue"].to_numpy(),
+        is_central=rows["is_central"].to_numpy(),
         ocean={name: column.to_numpy() for name, column in ocean.items()},
         windows=windows,
     )

@@ -49,7 +49,7 @@ class Rehearsal:
     @classmethod
     def before(cls, issue: int, leads: int, known: History) -> "Rehearsal":
         history, year, end = known.as_old_as_at(issue), known.periods_per_year, known.catch.end
-        fished = np.isfinite(known.catch.cpue).any(axis=1)
+        fished = np.isfinite(known.catch.cpue).sum(axis=1) > 0
         # The cut depends on the catch alone, so a month with no new catch needs no new fit.
         cut = end - min(HELD_OUT_YEARS * year, (end - int(fished.argmax())) // 2) if end else 0
         fit_issue = cut + history.catch.hidden

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 import great_expectations.expectations as gxe
 from great_expectations.expectations.expectation import Expectation
+from great_expectations.expectations.metadata_types import FailureSeverity
 
+ERROR, WARNING = FailureSeverity.CRITICAL, FailureSeverity.WARNING
 LARGEST = 1e30  # a bound that refuses infinity
 
 
@@ -24,13 +26,13 @@ def unique(columns: Sequence[str], description: str) -> Expectation:
     return gxe.ExpectCompoundColumnsToBeUnique(column_list=list(columns), description=description)
 
 
-def known(column: str, description: str = "", severity: str = "critical") -> Expectation:
+def known(column: str, description: str = "", severity: FailureSeverity = ERROR) -> Expectation:
     return gxe.ExpectColumnValuesToNotBeNull(
         column=column, description=description or f"{column} is never missing", severity=severity
     )
 
 
-def between(column: str, low: float, high: float, description: str, severity: str = "critical") -> Expectation:
+def between(column: str, low: float, high: float, description: str, severity: FailureSeverity = ERROR) -> Expectation:
     return gxe.ExpectColumnValuesToBeBetween(
         column=column, min_value=low, max_value=high, description=description, severity=severity
     )
@@ -40,12 +42,11 @@ def not_negative(column: str) -> Expectation:
     return between(column, 0, LARGEST, f"{column} is finite and not negative")
 
 
-def at_most(smaller: str, larger: str, description: str, severity: str = "critical") -> Expectation:
+def at_most(smaller: str, larger: str, description: str) -> Expectation:
     return gxe.ExpectColumnPairValuesAToBeGreaterThanB(
         column_A=larger,
         column_B=smaller,
         or_equal=True,
         ignore_row_if="either_value_is_missing",
         description=description,
-        severity=severity,
     )

@@ -8,7 +8,17 @@ from typing import Any
 
 import polars as pl
 
-from validation.expectations import LARGEST, at_most, between, has_columns, has_rows, known, not_negative, unique
+from validation.expectations import (
+    LARGEST,
+    WARNING,
+    at_most,
+    between,
+    has_columns,
+    has_rows,
+    known,
+    not_negative,
+    unique,
+)
 from validation.verdicts import Verdict, judge
 
 CELL_KEY = ("period_start", "lat", "lon")
@@ -42,7 +52,7 @@ def check_catch(subject: str, rows: pl.DataFrame, unit: str) -> list[Verdict]:
         )
         expectations += [
             between("file_cpue", 0, MOST_FISH_PER_1000_HOOKS, "a file has fewer fish than hooks; check the units"),
-            between("cpue", 0, MOST_FISH_PER_1000_HOOKS, "a cell has fewer fish than hooks", "warning"),
+            between("cpue", 0, MOST_FISH_PER_1000_HOOKS, "a cell has fewer fish than hooks", WARNING),
             between("cpue", 0, 100 * MOST_FISH_PER_1000_HOOKS, "no cell has over a hundred fish a hook"),
         ]
     return judge(subject, rows, expectations, _place)
@@ -72,10 +82,10 @@ def check_periods(subject: str, periods: pl.DataFrame, *, over_the_sea: bool) ->
     """`periods` has a row for each period from a source's first to its last, and `share` of sea cells with data."""
     expectations = [
         has_rows("the source has data for the fishery's box and years; check lat, lon and start_year"),
-        known("share", "no period is missing", "warning"),
+        known("share", "no period is missing", WARNING),
     ]
     if over_the_sea:
-        expectations.append(between("share", LEAST_COVERAGE, 1, "half the sea cells have a value", "warning"))
+        expectations.append(between("share", LEAST_COVERAGE, 1, "half the sea cells have a value", WARNING))
     return judge(subject, periods, expectations, lambda row: f"period {row['period_start']}")
 
 
@@ -91,10 +101,9 @@ def check_freshness(ages: pl.DataFrame, *, must_be_fresh: bool) -> list[Verdict]
         )
 
     within_limit = "it is within its age limit; bring in newer data, choose an earlier --issue, or raise max_age_months"
-    expectations = [
-        between("lateness", 0, 0, "it is about as fresh as usual", "warning"),
-        at_most("age_months", "max_age_months", within_limit, "critical" if must_be_fresh else "warning"),
-    ]
+    expectations = [between("lateness", 0, 0, "it is about as fresh as usual", WARNING)]
+    if must_be_fresh:
+        expectations.append(at_most("age_months", "max_age_months", within_limit))
     return judge("freshness", ages.with_columns(lateness=pl.col("is_late").cast(int)), expectations, place)
 
 

@@ -11,7 +11,8 @@ FIGURES = "SELECT model, lead, lat, lon, cpue, cpue_p10, cpue_p90, p_central FRO
 def test_a_backtest_covers_each_target_and_lead_and_equals_the_run_of_its_issue(site):
     site.backtest("2022-11", "2023-06")
     assert site.rows(
-        "SELECT min(target_start), max(target_start), count(*), max(catch_delay) FROM backtests WHERE model = 'ensemble'"
+        "SELECT min(target_start), max(target_start), count(*), max(catch_delay) "
+        "FROM backtests WHERE model = 'ensemble'"
     ) == [(date(2022, 11, 1), date(2023, 6, 1), 8 * 6 * 42, 12)]
     site.run("2023-01")
     issued = date(2023, 1, 1)

@@ -9,7 +9,7 @@ from validation import scores
 PERIODS, CELLS = 24, 30
 RANDOM = np.random.default_rng(0)
 OBSERVED = RANDOM.gamma(2, 3, (PERIODS, CELLS))
-CENTRAL = OBSERVED > np.quantile(OBSERVED, 2 / 3, axis=1, keepdims=True)
+CENTRAL = np.quantile(OBSERVED, 2 / 3, axis=1, keepdims=True) < OBSERVED
 GOOD = OBSERVED + RANDOM.normal(0, 2, OBSERVED.shape)
 NORMAL = OBSERVED.mean(axis=0) + 0 * OBSERVED
 CHANCE = (GOOD / 20).clip(0, 1)

@@ -24,11 +24,11 @@ AnySource = CatchSource | OceanSource | IndexSource
 
 class Project(Section):
     simulated: bool = Field(False, description="Marks the data as simulated wherever it shows.")
-    catch: dict[str, CatchSource] = {}
-    ocean: dict[str, OceanSource] = {}
-    index: dict[str, IndexSource] = {}
+    catch: dict[str, CatchSource] = Field(default_factory=dict)
+    ocean: dict[str, OceanSource] = Field(default_factory=dict)
+    index: dict[str, IndexSource] = Field(default_factory=dict)
     fishery: dict[str, Fishery] = Field(min_length=1)
-    area: dict[str, Area] = {}
+    area: dict[str, Area] = Field(default_factory=dict)
     compute: Compute = Compute()
 
     def select(self, names: Sequence[str], period: str | None = None) -> list[str]:
