@@ -11,7 +11,7 @@ from models.networks.classifier import Classifier, State
 from models.networks.inputs import Places, Ranges
 from models.networks.recipe import Recipe, Rows
 
-QUICK = Recipe(rate=1e-2, batch=256, epochs=15, most_steps=800)
+QUICK = Recipe(rate=5e-3, batch=128, epochs=30, most_steps=2000)
 
 
 class CnnCross(Classifier):
