@@ -28,6 +28,7 @@ DRAWS = ndtri((np.arange(9) + 0.5) / 9)
 
 @dataclass(frozen=True)
 class Calibration:
+    bounds: Floats  # [2, clue] the range that the hindcasts covered
     centres: Floats  # [clue]
     spreads: Floats
     mean_slopes: Floats
@@ -37,7 +38,7 @@ class Calibration:
 
     def design(self, outlook: Outlook) -> Floats:
         """A constant, the age of the catch, and the clues fading with it slowly and fast. All are bounded."""
-        clues = np.clip((outlook.clues - self.centres) / self.spreads, -MOST_DEVIATIONS, MOST_DEVIATIONS)
+        clues = (np.clip(outlook.clues, *self.bounds) - self.centres) / self.spreads
         months = np.minimum(outlook.months, OLDEST_MONTHS)[:, None]
         return np.hstack(
             [np.ones_like(months), np.log(months / 4) / 2, clues / months**0.5, clues * np.exp(1 - months)]
@@ -59,7 +60,9 @@ class Calibration:
 
 
 # With these odds the logistic curve follows the normal distribution's.
-UNCALIBRATED = Calibration(np.zeros(1), np.ones(1), np.zeros(1), np.zeros(1), ndtri(TAILS), np.array([0, 1.7]))
+UNCALIBRATED = Calibration(
+    np.zeros((2, 1)), np.zeros(1), np.ones(1), np.zeros(1), np.zeros(1), ndtri(TAILS), np.array([0, 1.7])
+)
 
 
 def central_margins(history: History, scale: Scale) -> Callable[[int, Floats, Floats, Floats], Floats]:
@@ -91,8 +94,9 @@ def fit_calibration(history: History, scale: Scale, hindcasts: list[Hindcast]) -
     trust = trust_in_rows * months / (months + DOUBT_MONTHS)
 
     centres = np.average(outlook.clues, axis=0, weights=weights)
-    spreads = np.sqrt(np.average((outlook.clues - centres) ** 2, axis=0, weights=weights)) + 1e-3
-    fitted = replace(UNCALIBRATED, centres=centres, spreads=spreads)
+    spreads = np.sqrt(np.average((outlook.clues - centres) ** 2, axis=0, weights=weights)) + 1e-2
+    bounds = np.quantile(outlook.clues, [0.005, 0.995], axis=0)
+    fitted = replace(UNCALIBRATED, bounds=bounds, centres=centres, spreads=spreads)
     design = fitted.design(outlook)
     error = np.sqrt(rate) - outlook.root
     fitted = replace(fitted, spread_slopes=trust * _log_spread(design, error / np.sqrt(outlook.variance), weights))

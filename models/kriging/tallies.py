@@ -44,9 +44,11 @@ class Tallies:
         return sums[:, OWN_EFFORT] / (sums[:, OWN_COUNT] + 1)
 
     def clues(self, month: int, cell: Ints, rate: Floats, leverage: Floats) -> Floats:
-        """[row, clue] how the cell's own past differs from the expected `rate`, and how much of a past it has."""
+        """[row, clue] how the cell's own past differs from the expected `rate`, and how often it is fished."""
         seasons = self.by_month[:, cell]
-        lately, season, always = self.lately[cell], seasons[month - 1], seasons.sum(axis=0)
+        season, always = seasons[month - 1], seasons.sum(axis=0)
         residuals = [sums[:, RESIDUAL] / (sums[:, COUNT] + 2) for sums in (self.latest[cell], season, always)]
         excess = (season[:, RATE] - season[:, COUNT] * rate) / (season[:, COUNT] + 2) / leverage
-        return np.column_stack([*residuals, excess, np.log1p(lately[:, COUNT]), np.log1p(season[:, COUNT])])
+        # Beside the most fished cell, since plain counts grow with the length of the history.
+        shares = [sums[cell, COUNT] / (sums[:, COUNT].max() + 0.1) for sums in (self.lately, self.by_month[month - 1])]
+        return np.column_stack([*residuals, excess, *shares])

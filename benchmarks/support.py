@@ -1,0 +1,94 @@
+"""Thins real longline catch into one fleet's logbook, and forecasts from it, from late public data, and from both."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.measure import DATA
+from models.folds import issues_and_targets, yearly_folds
+from models.history import Catch, History
+from models.interface import Samples, Training
+from models.work import Work, carry_out
+from warehouse.config.catch import CatchSource
+from warehouse.config.fishery import Fishery
+from warehouse.sources.catch.reader import read_catch
+
+FISHERIES = {
+    "albacore": Fishery(catch="longline", species="ALB", lat=(-40, -5), lon=(110, -135), cell_degrees=5),
+    "bigeye": Fishery(catch="longline", species="BET", lat=(-15, 15), lon=(140, -150), cell_degrees=5),
+}
+FIRST_YEAR, LOGBOOK_YEAR, TEST_YEAR, LAST_YEAR = 1990, 2006, 2009, 2013
+SHARE_OF_ROWS, SHARE_OF_EFFORT, EDGE, SCATTER = 0.15, 0.1, 1.5, 0.25
+PUBLIC_DELAY = 17
+
+
+def basin(fishery: Fishery, data: Path) -> History:
+    path = data / "catch" / "WCPFC_L_PUBLIC_BY_YY_MM.zip"
+    rows = read_catch([path], CatchSource(format="wcpfc", path=str(path)), {"tuna": fishery}).observations["tuna"]
+    rows = rows.filter(rows["period"].is_between(12 * FIRST_YEAR, 12 * LAST_YEAR + 11))
+    grid = fishery.grid
+    effort, catch = np.full((2, 12 * (LAST_YEAR + 1 - FIRST_YEAR), grid.size), np.nan)
+    place = rows["period"].to_numpy() - 12 * FIRST_YEAR, rows["cell"].to_numpy()
+    effort[place], catch[place] = rows["effort"], rows["catch"]
+    months = tuple(range(1, 13))
+    return History(
+        lat=np.repeat(grid.lats, grid.columns),
+        lon=np.tile(grid.lons, grid.rows),
+        is_sea=np.ones(grid.size, bool),
+        cell_degrees=grid.degrees,
+        first_year=FIRST_YEAR,
+        calendar_months=np.array(months),
+        season=months,
+        stages=(months,),
+        label="tercile",
+        catch=Catch(effort, catch / effort),
+    )
+
+
+def thinned(public: Catch) -> Catch:
+    """A young fleet that fishes few of the basin's cells, catches more per hook, and has luck of its own."""
+    chance = np.random.default_rng(0)
+    kept = np.where(chance.random(public.cpue.shape) < SHARE_OF_ROWS, 1, np.nan)
+    kept[: 12 * (LOGBOOK_YEAR - FIRST_YEAR)] = np.nan
+    luck = chance.gamma(SCATTER**-2, SCATTER**2, kept.shape)
+    return Catch(kept * SHARE_OF_EFFORT * public.effort, kept * EDGE * luck * public.cpue)
+
+
+def next_month(history: History, truth: np.ndarray) -> tuple[float, Mapping]:
+    """The RMSE at lead 1 over every cell that the basin fished, and the last fit's settings."""
+    errors, none = [], np.zeros(0)
+    samples = Samples(none, none, none, none, none)
+    for fold in yearly_folds(range(12 * (TEST_YEAR - FIRST_YEAR), len(truth)), 1, history):
+        done = carry_out(Work("kriging", samples, history, min(fold), fold, Training()))
+        errors.append(done.forecast.cpue - truth[issues_and_targets(fold)[1]])
+    return float(np.sqrt(np.nanmean(np.square(errors)))), done.trained.settings
+
+
+def compare(fishery: Fishery, data: Path) -> dict[str, float]:
+    """Public data alone is given the true ratio of catch rates; with both, it has to be estimated."""
+    history = basin(fishery, data)
+    public, own = replace(history.catch, hidden=PUBLIC_DELAY), thinned(history.catch)
+    truth = EDGE * public.cpue
+    both, settings = next_month(replace(history, catch=own, support={"public": public}), truth)
+    return {
+        "own": next_month(replace(history, catch=own), truth)[0],
+        "public": next_month(replace(history, catch=replace(public, cpue=truth)), truth)[0],
+        "both": both,
+        "ratio": settings["catch_ratio.public"],
+    }
+
+
+def main() -> None:
+    for name, fishery in FISHERIES.items():
+        found = compare(fishery, DATA)
+        print(
+            f"{name}: RMSE {found['own']:.3f} from the logbook, {found['public']:.3f} from public data, "
+            f"{found['both']:.3f} from both, {found['both'] / min(found['own'], found['public']):.2f}× the better; "
+            f"catch ratio {found['ratio']:.2f} (true {EDGE})"
+        )
+
+
+if __name__ == "__main__":
+    main()
