@@ -8,7 +8,8 @@ import threading
 import time
 import urllib.request
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
+from pathlib import Path
 
 from filelock import FileLock, Timeout
 
@@ -132,7 +133,7 @@ def _served_port(home: Home) -> int | None:
             with FileLock(home.prefect / "serve.lock", timeout=0):
                 card.unlink(missing_ok=True)
     except Timeout:
-        return int(card.read_text())
+        return int(card.read_text() or 0)
     return None
 
 
@@ -165,16 +166,21 @@ def _serve_until_parent_ends(kind: str, port: int) -> None:
     headers = [("Content-Security-Policy", OWN_CONTENT_ONLY)]
     server = uvicorn.Server(uvicorn.Config(app, LOOPBACK, port, headers=headers, log_level="error"))
 
+    # Two servers, such as a killed run's and the next run's, must not set the database up at once.
+    starting = FileLock(Path(os.environ["PREFECT_HOME"], "starting.lock"), thread_local=False)
+    starting.acquire()
+
     def watch() -> None:
+        while not server.started:
+            time.sleep(0.05)
+        starting.release()
         sys.stdin.read()  # the pipe closes however the parent ends, even if it is killed
         server.should_exit = True
-        time.sleep(STOP_SECONDS if server.started else START_SECONDS)
+        time.sleep(STOP_SECONDS)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
-    # The server of a killed run may still be setting the database up.
-    with FileLock(f"{os.environ['PREFECT_HOME']}/temporary-server.lock") if kind == "temporary" else nullcontext():
-        server.run()
+    server.run()
     os._exit(0)
 
 

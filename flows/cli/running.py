@@ -1,16 +1,23 @@
 """The commands that run a flow."""
 
+import os
+import shutil
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 
+from warehouse.errors import Refusal
 from warehouse.home import Home
 
 Fisheries = Annotated[list[str] | None, typer.Option("--fishery", help="Only this fishery; may be repeated.")]
 Models = Annotated[list[str] | None, typer.Option("--model", help="Only this model; may be repeated.")]
+LEAST_FREE_BYTES = 10_000_000
 FLOWS = {
     "run": "flows.monthly:monthly_flow",
     "ingest": "flows.ingest:ingest_flow",
@@ -84,9 +91,31 @@ def start_flow(command: str, config: Path, home: Home, **parameters: Any) -> Non
         if parameters.get(name) is not None:
             days_of(parameters[name], option)
 
-    with holding(home, command, lambda message: print(message, file=sys.stderr)), prefect_server(home) as wait:
+    _require_room(home)
+    say = partial(print, file=sys.stderr)
+    with holding(home, command, say), prefect_server(home) as wait, _server_failures_explained(home):
         module, _, flow = FLOWS[command].partition(":")
         chosen = getattr(import_module(module), flow)
         wait()
         chosen(config=str(config.resolve()), home=str(home.folder), **parameters)
     print(f"Published {home.published}")
+
+
+def _require_room(home: Home) -> None:
+    """Prefect's database is in the home too, and of a full disk it says only "Internal Server Error"."""
+    if home.folder.exists() and (free := shutil.disk_usage(home.folder).free) < LEAST_FREE_BYTES:
+        raise Refusal(f"{home.folder}: No space left on device ({free / 1e6:.1f} MB is free)")
+
+
+@contextmanager
+def _server_failures_explained(home: Home) -> Iterator[None]:
+    from httpx import HTTPError
+
+    try:
+        yield
+    except HTTPError as error:
+        _require_room(home)
+        raise Refusal(
+            f"the Prefect server at {os.environ['PREFECT_API_URL']} failed: {error}\n"
+            "`fishcast status` shows whether the run was published."
+        ) from None

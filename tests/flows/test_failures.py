@@ -2,11 +2,15 @@
 
 import shutil
 from datetime import date
+from types import SimpleNamespace
 
 import duckdb
 import pytest
 
+from flows.cli.running import start_flow
 from flows.outcome import FAILED, PARTIAL
+from tests.flows.processes import program, started, without_server
+from warehouse.errors import Refusal
 from warehouse.simulation.project import write_demo
 
 JULY = ["run", "--issue", "2024-07", "--model", "climatology"]
@@ -57,3 +61,23 @@ def test_old_weights_are_pruned_and_forecasts_are_not(site):
         kept = db.execute("SELECT month(issued) FROM private.model_states JOIN models USING (model_id) ORDER BY 1")
         assert kept.fetchall() == [(3,), (4,), (5,)]
     assert site.value("SELECT count(DISTINCT issued) FROM forecasts JOIN models USING (model_id, issued)") == 5
+
+
+def test_a_disk_that_is_full_already_is_refused_before_anything_starts(site, monkeypatch):
+    site.home.folder.mkdir()
+    monkeypatch.setattr(shutil, "disk_usage", lambda folder: SimpleNamespace(free=200_000))
+    with pytest.raises(Refusal, match=r"No space left on device \(0.2 MB is free\)"):
+        start_flow("ingest", site.config, site.home)
+    assert not any(site.home.folder.iterdir())
+
+
+@pytest.mark.slow
+def test_losing_the_prefect_server_does_not_lose_the_forecasts(site, prefect_environment, tmp_path):
+    environment = without_server(prefect_environment) | {"PREFECT_CLIENT_MAX_RETRIES": "0"}
+    with started([program("fishcast"), *site.options, *JULY], tmp_path / "log", env=environment) as run:
+        run.until_it_says("catch.longline ingested")
+        for server in run.family():
+            server.kill()
+        assert run.status() == FAILED
+    assert "error: the Prefect server at" in run.output
+    assert site.rows("SELECT DISTINCT status FROM forecasts JOIN runs USING (run_id)") == [("succeeded",)]
