@@ -12,11 +12,9 @@ from functools import partial
 from uuid import uuid4
 
 from distributed import Client, Future
-from prefect.utilities.annotations import quote
 from prefect_dask import DaskTaskRunner
 
 from flows.remote import carry_out_alone
-from flows.run import step
 from models.registry import MODELS
 from models.work import Done, Work
 from warehouse.errors import Refusal
@@ -26,7 +24,7 @@ PATIENCE_SECONDS = 300  # for a worker to join, or to come back
 
 
 @contextmanager
-def cluster_executor(address: str) -> Iterator[Callable[[str, Work], Callable[[], Done]]]:
+def cluster_executor(address: str) -> Iterator[Callable[[Work], Callable[[], Done]]]:
     with ExitStack() as stack:
         try:
             cluster = _Cluster(stack.enter_context(DaskTaskRunner(address=address)).client, address)
@@ -45,14 +43,14 @@ class _Cluster:
         while not self._is_manned(needs_gpu=False):
             time.sleep(1)
 
-    def start(self, title: str, work: Work) -> Callable[[], Done]:
+    def start(self, work: Work) -> Callable[[], Done]:
         needs_gpu = MODELS[work.model].is_network and self._workers(with_gpu=True) > 0
         future = self._client.submit(
             partial(carry_out_alone, work, VERSION),
             key=f"{work.model}-{uuid4()}",
             resources={"GPU": 1} if needs_gpu else None,
         )
-        return partial(_train_on_cluster, title, quote(partial(self._result, future, needs_gpu)))
+        return partial(self._result, future, needs_gpu)
 
     def _result(self, future: Future, needs_gpu: bool) -> Done:
         while True:
@@ -76,8 +74,3 @@ class _Cluster:
     def _workers(self, with_gpu: bool) -> int:
         workers = self._client.scheduler_info(n_workers=-1)["workers"].values()
         return sum(not with_gpu or worker["resources"].get("GPU", 0) >= 1 for worker in workers)
-
-
-@step("train and forecast", "{title}")
-def _train_on_cluster(title: str, wait: Callable[[], Done]) -> Done:
-    return wait()

@@ -1,16 +1,18 @@
 """Runs folds: every model's features, training and forecasts, then the blend. Live runs and backtests both do this."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
+from flows.executors import Executor, executor
 from flows.features import build, materialize
 from flows.histories import Plan
 from flows.outcome import cause_of
 from flows.run import step
-from flows.training import Attempt, Executor, executor, record_model
+from flows.training import Attempt, record_model
 from models.blend import blend, fit_blend
 from models.folds import Fold, Rehearsal, figures_of, issues_and_targets, part_of, stacked
 from models.history import History
@@ -54,11 +56,16 @@ def run_folds(
 ) -> Iterator[list[Checked]]:
     compute = plan.run.project.compute
     plan.run.progress.expect(len(folds) * (2 * len(models) - 1 if ENSEMBLE in models else len(models)))
+    # A cluster takes all the folds at once. One machine starts a fold ahead, so that it has work for both threads.
+    ahead = len(folds) if compute.dask_scheduler else 1
     with executor(compute) as start:
-        started = (_StartedFold(plan, fold, models, start, keep_features) for fold in folds)
-        # A cluster takes all the folds at once; one machine prepares each when its turn comes.
-        for fold in list(started) if compute.dask_scheduler else started:
-            yield fold.finish()
+        started: deque[_StartedFold] = deque()
+        for fold in folds:
+            started.append(_StartedFold(plan, fold, models, start, keep_features))
+            if len(started) > ahead:
+                yield started.popleft().finish()
+        while started:
+            yield started.popleft().finish()
 
 
 class _StartedFold:
@@ -77,9 +84,12 @@ class _StartedFold:
         }
 
     def finish(self) -> list[Checked]:
+        waiting = [*self.attempts.values(), *self.rehearsed.values()]
+        # Networks first: on one machine they start only now, while the others are already running.
+        outcomes = {each: each.finish() for each in sorted(waiting, key=lambda each: not MODELS[each.model].is_network)}
         checked, forecasts, left_out = [], {}, {}
         for model, attempt in self.attempts.items():
-            outcome = attempt.finish()
+            outcome = outcomes[attempt]
             try:
                 if outcome.forecast is None:
                     raise CannotTrain(outcome.failure)
@@ -90,7 +100,7 @@ class _StartedFold:
                 issue = self.plan.calendar.name(self.plan.first_period + self.issue)
                 self.plan.run.left_out.append(f"{self.plan.name}: {model} was left out of {issue}: {error}")
         if self.has_ensemble:
-            record = {model: attempt.finish().forecast for model, attempt in self.rehearsed.items()}
+            record = {model: outcomes[attempt].forecast for model, attempt in self.rehearsed.items()}
             usable = {model: past for model, past in record.items() if past and model in forecasts and _is_finite(past)}
             model_id, blended = _blend(self, forecasts, usable, left_out, [each.model_id for each in checked])
             checked.append(_check(self, ENSEMBLE, model_id, blended))

@@ -1,43 +1,25 @@
-"""Trains one model and forecasts with it, here or on a Dask cluster, unless an equal fit is stored."""
+"""Trains one model and forecasts with it, unless an equal fit is stored."""
 
 import json
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 
-from prefect.utilities.annotations import quote
-
+from flows.executors import Executor
 from flows.histories import Plan
 from flows.outcome import cause_of
 from flows.run import step
 from models.interface import Forecast, Trained
 from models.registry import MODELS
-from models.work import Done, Work, carry_out
-from warehouse.config.compute import Compute
+from models.work import Done, Work
 from warehouse.store.database import insert, select, transaction
 from warehouse.store.database import replace as replace_rows
 from warehouse.store.stamps import digest
 from warehouse.store.states import load_state, save_state
 
-# Starts the work under a title, and returns a call that waits for it.
-Executor = Callable[[str, Work], Callable[[], Done]]
-
 
 @step("train and forecast", "{title}")
-def train_and_forecast(title: str, work: Work) -> Done:
-    return carry_out(work)
-
-
-@contextmanager
-def executor(compute: Compute) -> Iterator[Executor]:
-    if compute.dask_scheduler is None:
-        yield lambda title, work: partial(train_and_forecast, title, quote(work))
-        return
-    from flows.cluster import cluster_executor
-
-    with cluster_executor(compute.dask_scheduler) as start:
-        yield start
+def _train_and_forecast(title: str, wait: Callable[[], Done]) -> Done:
+    return wait()
 
 
 @dataclass(frozen=True)
@@ -51,7 +33,7 @@ class Attempt:
     """One model's work for one purpose, `forecast` or `record`, from its start to its row in `models`."""
 
     def __init__(self, plan: Plan, work: Work, purpose: str, start: Executor) -> None:
-        self._plan, self._run = plan, plan.run
+        self.model, self._plan, self._run = work.model, plan, plan.run
         issued, fingerprint = plan.first_period + work.fit_issue, work.fingerprint()
         self._id = digest(plan.name, work.model, MODELS[work.model].version, work.training, fingerprint)[:16]
         self._row = {
@@ -67,13 +49,13 @@ class Attempt:
         self._title = f"{work.model} for {plan.name}, " + ("issue " if purpose == "forecast" else "record from ")
         self._title += plan.calendar.name(issued)
         self._stored = self._load()
-        self._wait = start(self._title, replace(work, trained=self._stored))
+        self._wait = start(replace(work, trained=self._stored))
 
     def finish(self) -> Outcome:
         db, progress = self._run.db, self._run.progress
         progress.show(self._title)
         try:
-            done = self._wait()
+            done = _train_and_forecast(self._title, self._wait)
         except Exception as error:
             failed_id, cause = digest(self._id, self._run.id)[:16], cause_of(error)
             replace_rows(db, "models", [self._row | {"status": "failed", "message": cause}], model_id=failed_id)

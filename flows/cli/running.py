@@ -96,6 +96,9 @@ def start_flow(command: str, config: Path, home: Home, **parameters: Any) -> Non
     with holding(home, command, say), prefect_server(home) as wait, _server_failures_explained(home):
         module, _, flow = FLOWS[command].partition(":")
         chosen = getattr(import_module(module), flow)
+        if not home.warehouse.exists():  # a first run needs these, and the server is still setting itself up
+            for needed in ("validation.inputs", "warehouse.sources.ocean.reader"):
+                import_module(needed)
         wait()
         chosen(config=str(config.resolve()), home=str(home.folder), **parameters)
     print(f"Published {home.published}")
