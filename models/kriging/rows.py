@@ -81,7 +81,7 @@ def fit_scale(history: History) -> Scale:
     sources = [own, *(history.support[name] for name in support)]
     factors = np.array([1, *support.values()])
     cpue = np.concatenate([_known(each.cpue[first:]) * factor for each, factor in zip(sources, factors, strict=True)])
-    cap = CAP_OVER_99TH_PERCENTILE * np.quantile(cpue[cpue > 0], 0.99, method="lower") if cpue.any() else np.inf
+    cap = _cap(cpue)
     cpue = np.clip(cpue, 0, cap)
     mean = cpue.mean() or 1.0
     root = np.sqrt(cpue / mean)
@@ -108,8 +108,15 @@ def catch_ratio(own: Catch, other: Catch) -> float:
     if not np.isfinite(ours + theirs).any():
         theirs = np.full(ours.shape, np.nanmean(other.cpue))
     is_pair = np.isfinite(ours + theirs)
-    total = theirs[is_pair].sum(dtype=float)
-    return float(ours[is_pair].sum(dtype=float) / total) if total > 0 else 0.0
+    our_total, their_total = (
+        np.minimum(each, _cap(each)).sum(dtype=float) for each in (ours[is_pair], theirs[is_pair])
+    )
+    return float(our_total / their_total) if their_total > 0 else 0.0
+
+
+def _cap(cpue: Floats) -> float:
+    caught = cpue[cpue > 0]
+    return CAP_OVER_99TH_PERCENTILE * float(np.quantile(caught, 0.99, method="lower")) if len(caught) else np.inf
 
 
 def _known(values: Floats) -> Floats:

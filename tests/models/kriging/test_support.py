@@ -67,6 +67,13 @@ def test_the_ratio_compares_like_with_like():
     assert ratio(cell == 1, cell == 0) == pytest.approx(30)
 
 
+def test_one_mistyped_catch_does_not_bend_the_ratio():
+    other = np.ones((40, 2))
+    own = 3 * other
+    own[5, 0] *= 1000
+    assert catch_ratio(Catch(other, own), Catch(other, other)) == pytest.approx(3, rel=0.05)
+
+
 @pytest.mark.realdata
 @pytest.mark.slow
 def test_both_beat_either_alone_on_real_catch(real_data):
