@@ -13,15 +13,13 @@ from models.central import TERCILE, monthly_medians
 from models.history import History
 from models.kriging.filter import Outlook
 from models.kriging.hindcasts import OLDEST_MONTHS, Hindcast
+from models.kriging.regressions import lasting_slopes, log_spread_slopes, logistic_slopes
 from models.kriging.rows import Scale
 from models.series import Floats
 
-FADING_YEARS = 5  # of a hindcast's weight
-MEAN_PENALTY = 0.2
-SPREAD_PENALTY = 0.02
+FADING_YEARS = 6  # of a hindcast's weight
 DOUBT_MONTHS = 12  # the filter's own answer counts as much as this many months of hindcasts
 DOUBT_ROWS = 200
-MOST_DEVIATIONS = 4
 TAILS = np.array([0.1, 0.9])
 DRAWS = ndtri((np.arange(9) + 0.5) / 9)
 
@@ -37,7 +35,7 @@ class Calibration:
     odds: Floats  # intercept and slope on the margin over the central threshold
 
     def design(self, outlook: Outlook) -> Floats:
-        """A constant, the age of the catch, and the clues fading with it slowly and fast. All are bounded."""
+        """A constant, the age of the catch, and the clues fading with it slowly and fast."""
         clues = (np.clip(outlook.clues, *self.bounds) - self.centres) / self.spreads
         months = np.minimum(outlook.months, OLDEST_MONTHS)[:, None]
         return np.hstack(
@@ -99,46 +97,18 @@ def fit_calibration(history: History, scale: Scale, hindcasts: list[Hindcast]) -
     fitted = replace(UNCALIBRATED, bounds=bounds, centres=centres, spreads=spreads)
     design = fitted.design(outlook)
     error = np.sqrt(rate) - outlook.root
-    fitted = replace(fitted, spread_slopes=trust * _log_spread(design, error / np.sqrt(outlook.variance), weights))
+    fitted = replace(
+        fitted, spread_slopes=trust * log_spread_slopes(design, error / np.sqrt(outlook.variance), weights)
+    )
 
     mean, spread = fitted.mean_and_spread(outlook)
-    miss = (rate - mean) / outlook.leverage
-    limit = MOST_DEVIATIONS * miss.std()
-    slopes = _ridge(design, np.clip(miss, -limit, limit), weights * outlook.leverage, MEAN_PENALTY)
+    year = np.unique((target.max() - target) // history.periods_per_year, return_inverse=True)[1]
+    slopes = lasting_slopes(design, (rate - mean) / outlook.leverage, weights * outlook.leverage, year)
     tails = np.quantile(error / spread, TAILS, weights=weights, method="inverted_cdf")
     fitted = replace(fitted, mean_slopes=trust * slopes, tails=fitted.tails + trust_in_rows * (tails - fitted.tails))
 
     margins = central_margins(history, scale)
     pieces = np.split(np.array([*fitted.mean_and_spread(outlook), np.ones_like(rate)]), np.cumsum(sizes)[:-1], axis=1)
     margin = np.concatenate([margins(each.target, *piece) for each, piece in zip(hindcasts, pieces, strict=True)])
-    return replace(fitted, odds=_odds(margin, np.concatenate([each.is_central for each in hindcasts]), weights))
-
-
-def _ridge(design: Floats, outcome: Floats, weights: Floats, penalty: float) -> Floats:
-    """The constant is not penalised."""
-    weighted = design.T * (weights / weights.sum())
-    penalties = np.append(0, np.full(design.shape[1] - 1, penalty))
-    return np.linalg.solve(weighted @ design + np.diag(penalties), weighted @ outcome)
-
-
-def _log_spread(design: Floats, error: Floats, weights: Floats) -> Floats:
-    """Scoring steps of a gamma regression of the errors' sizes, which outliers sway less than their squares."""
-    size = np.abs(error) * np.sqrt(np.pi / 2)
-    slopes: Floats = np.zeros(design.shape[1])
-    for _ in range(3):
-        log_spread = design @ slopes
-        step = np.minimum(size * np.exp(-log_spread), MOST_DEVIATIONS) - 1
-        slopes = _ridge(design, log_spread + step, weights, SPREAD_PENALTY)
-    return slopes
-
-
-def _odds(margin: Floats, is_central: Floats, weights: Floats) -> Floats:
-    """A logistic regression, by Newton steps whose curvature is held up so that they cannot overshoot."""
-    design = np.column_stack([np.ones_like(margin), np.clip(margin, -MOST_DEVIATIONS, MOST_DEVIATIONS)])
-    odds, penalty = UNCALIBRATED.odds, DOUBT_ROWS / 10
-    for _ in range(12):
-        chance = expit(design @ odds)
-        gradient = (weights * (is_central - chance)) @ design - penalty * (odds - UNCALIBRATED.odds)
-        curvature = (design.T * weights * np.maximum(chance * (1 - chance), 0.05)) @ design + penalty * np.eye(2)
-        odds = odds + np.linalg.solve(curvature, gradient)
-    return odds
+    is_central = np.concatenate([each.is_central for each in hindcasts])
+    return replace(fitted, odds=logistic_slopes(margin, is_central, weights, UNCALIBRATED.odds))
