@@ -17,6 +17,9 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
+# TensorFlow's own default, for both sides: fishcast's single thread would slow stock fit()'s input pipeline.
+os.environ.setdefault("TF_NUM_INTEROP_THREADS", "0")
+
 from models.networks import alexnet, builders, cnn_cross, dual_modal, trainer
 from models.networks.backend import device, keras
 from models.networks.layers import cut_patches

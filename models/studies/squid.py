@@ -19,6 +19,7 @@ Stages = tuple[tuple[int, ...], ...]
 Namer = Callable[[Bools, Bools, int], Bools]  # learns from some rows, and says which of some others are central
 
 PAPER = Recipe(rate=1e-4, batch=64, most_steps=80_000, schedule="constant")
+QUICK = replace(alexnet.QUICK, epochs=2)  # a study's sample is small, so it can afford more passes than a forecast
 TEST_SHARE = 0.2
 MONTH, LONGITUDE, LATITUDE = range(3)
 PUBLISHED = {
@@ -63,7 +64,7 @@ def alexnet_entries(experiment: Experiment) -> list[Entry]:
         return scores | {metric: last_year[metric] for metric in ("precision", "central_recall", "f1")}
 
     def network_trial(bars: tuple[int, ...], groups: Stages = stages) -> Callable[[int], Scores]:
-        quick = replace(alexnet.QUICK, most_steps=alexnet.QUICK.most_steps / len(groups))
+        quick = replace(QUICK, most_steps=QUICK.most_steps / len(groups))
         recipe, width = (PAPER, 1.0) if experiment.as_published else (quick, alexnet.QUICK_WIDTH)
 
         def name(is_training: Bools, is_asked: Bools, seed: int) -> Bools:

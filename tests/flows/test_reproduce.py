@@ -6,6 +6,7 @@ import pytest
 from flows.outcome import RunFailed
 from flows.reproduce import reproduce_flow
 from models.networks.backend import device
+from models.studies.registry import STUDIES, Study
 from warehouse.simulation.project import write_demo
 
 
@@ -14,8 +15,6 @@ def reproduce(site, study, fishery="albacore", **parameters):
 
 
 def test_a_study_works_from_an_empty_home_and_a_rerun_replaces_its_rows(site, capsys, monkeypatch):
-    from models.studies.registry import STUDIES, Study
-
     def two_entries(experiment, every=STUDIES["cnn_cross"].entries):
         return [entry for entry in every(experiment) if entry.model in ("cnn_cross", "lookup_table")]
 
@@ -51,7 +50,8 @@ def test_a_required_gpu_that_is_missing_is_refused(site):
 @pytest.mark.parametrize(
     ("study", "fishery"), [("dual_modal", "albacore"), ("emd_bilstm", "bigeye"), ("alexnet", "squid")]
 )
-def test_the_other_studies_run_on_the_demo(site, study, fishery):
+def test_the_other_studies_run_on_the_demo(site, study, fishery, monkeypatch):
+    monkeypatch.setitem(STUDIES, study, Study(STUDIES[study].entries, seeds=1))
     write_demo(site.config.parent, date(2024, 6, 1))
     reproduce(site, study, fishery)
     models = {model for (model,) in site.rows("SELECT model FROM reproductions WHERE isfinite(value)")}

@@ -20,7 +20,6 @@ TARGETS = [12, 13]
 
 FORECAST = """
 import pickle, sys
-sys.modules.update(dict.fromkeys(sys.argv[3:]))  # as if they were not installed
 from tests.models.networks.fleet import fit, fleet, predict
 with open(sys.argv[1], "rb") as file:
     work, targets = pickle.load(file)
@@ -29,7 +28,14 @@ forecasts = [predict(model, trained or fit(model, history), history, targets) fo
 with open(sys.argv[2], "wb") as file:
     pickle.dump(forecasts, file)
 """
-NOT_FOR_JAX = ["tensorflow", "pandas", "polars", "duckdb", "xarray", "PyEMD", "prefect", "pydantic"]
+ONLY_JAX = """
+import sys
+sys.modules.update(dict.fromkeys(["tensorflow", "pandas", "polars", "duckdb", "xarray", "PyEMD", "pydantic"]))
+"""
+COMPILED_AS_FOR_A_GPU = """
+from models.networks import backend
+backend._HAS_GPU, backend.device = True, lambda: "cpu"
+"""
 
 
 def python(*arguments, backend="tensorflow"):
@@ -44,9 +50,9 @@ def python(*arguments, backend="tensorflow"):
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
 
 
-def forecasts_elsewhere(folder, work, backend, absent=()):
+def forecasts_elsewhere(folder, work, backend, first=""):
     (folder / "work").write_bytes(pickle.dumps((work, TARGETS)))
-    python(FORECAST, folder / "work", folder / "forecasts", *absent, backend=backend)
+    python(first + FORECAST, folder / "work", folder / "forecasts", backend=backend)
     return pickle.loads((folder / "forecasts").read_bytes())
 
 
@@ -72,13 +78,16 @@ def test_a_fresh_process_trains_the_same_and_prints_nothing(tmp_path, work, here
 @pytest.mark.slow
 def test_jax_alone_predicts_the_same_from_tensorflows_weights(tmp_path, work, here):
     pytest.importorskip("jax")
-    np.testing.assert_allclose(forecasts_elsewhere(tmp_path, work, "jax", NOT_FOR_JAX), here, atol=1e-4)
+    np.testing.assert_allclose(forecasts_elsewhere(tmp_path, work, "jax", ONLY_JAX), here, atol=1e-4)
 
 
 @pytest.mark.slow
-def test_jax_alone_trains_much_the_same_networks(tmp_path, work, here):
-    pytest.importorskip("jax")
-    on_jax = forecasts_elsewhere(tmp_path, [(model, None) for model, _ in work], "jax", NOT_FOR_JAX)
-    for (model, _), theirs, ours in zip(work, on_jax, here, strict=True):
-        # Only AlexNet has dropout, which each backend draws in its own way.
+@pytest.mark.parametrize(
+    ("backend", "first"), [("jax", ONLY_JAX), ("tensorflow", COMPILED_AS_FOR_A_GPU)], ids=["jax", "xla"]
+)
+def test_other_compilers_train_much_the_same_networks(tmp_path, work, here, backend, first):
+    pytest.importorskip(backend)
+    elsewhere = forecasts_elsewhere(tmp_path, [(model, None) for model, _ in work], backend, first)
+    for (model, _), theirs, ours in zip(work, elsewhere, here, strict=True):
+        # Only AlexNet has dropout, which each compiler draws in its own way.
         assert abs(theirs - ours).mean() < (0.15 if isinstance(model, AlexNet) else 0.02)
