@@ -7,36 +7,27 @@ hides what came later, so each run sees a month more of catch and ocean, and tra
 """
 
 import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 
-PROJECT = Path(os.environ.get("FISHCAST_DATA", "../shared/data")).parent / "projects" / "pacific.toml"
+from benchmarks.measure import PACIFIC, fishcast
+
 ISSUES = [f"{year}-{month:02}" for year in (2017, 2018) for month in range(1, 13)]
 FIGURES = ("seconds", "CPU seconds", "peak MB", "warehouse MB", "published MB")
 
 
 def one_run(home: Path, issue: str, fisheries: list[str]) -> list[float]:
-    command = [Path(sys.executable).with_name("fishcast"), "--config", PROJECT, "--home", home, "run", "--issue", issue]
-    began = time.perf_counter()
-    with subprocess.Popen(
-        [*command, *(f"--fishery={name}" for name in fisheries)],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-    ) as run:
-        assert run.stdout
-        output = run.stdout.read()
-        _, status, usage = os.wait4(run.pid, 0)
-    if status:
-        sys.exit(output)
+    before = _cpu_seconds()
+    cost = fishcast(PACIFIC, home, "run", "--issue", issue, *(f"--fishery={name}" for name in fisheries))
     sizes = [(home / name).stat().st_size / 1e6 for name in ("warehouse.duckdb", "fishcast.duckdb")]
-    peak = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return [time.perf_counter() - began, usage.ru_utime + usage.ru_stime, peak, *sizes]
+    return [cost.seconds, _cpu_seconds() - before, cost.megabytes, *sizes]
+
+
+def _cpu_seconds() -> float:
+    return os.times().children_user + os.times().children_system
 
 
 def main() -> None:

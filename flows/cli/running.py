@@ -8,10 +8,12 @@ from contextlib import contextmanager
 from functools import partial
 from importlib import import_module
 from pathlib import Path
+from threading import Timer
 from typing import Annotated, Any, Literal
 
 import typer
 
+from flows.outcome import FAILED
 from warehouse.errors import Refusal
 from warehouse.home import Home
 
@@ -117,6 +119,10 @@ def _server_failures_explained(home: Home) -> Iterator[None]:
     try:
         yield
     except HTTPError as error:
+        # At exit Prefect would offer each queued event to the server for several seconds: minutes in all.
+        leaving = Timer(5, os._exit, [FAILED])
+        leaving.daemon = True
+        leaving.start()
         _require_room(home)
         raise Refusal(
             f"the Prefect server at {os.environ['PREFECT_API_URL']} failed: {error}\n"

@@ -9,7 +9,7 @@ from duckdb import DuckDBPyConnection
 from prefect import get_client
 from prefect.events import emit_event
 from prefect.exceptions import ObjectNotFound
-from prefect.states import Crashed
+from prefect.states import Crashed, State
 
 FAILED, STALE, UNSKILLED = "fishcast.run.failed", "fishcast.inputs.stale", "fishcast.skill.below-climatology"
 
@@ -46,7 +46,7 @@ def close_killed(flow_run_ids: Iterable[str]) -> None:
         with suppress(ObjectNotFound), get_client(sync_client=True) as client:
             flow_run = client.read_flow_run(UUID(flow_run_id))
             if flow_run.state_type in ("PENDING", "RUNNING"):
-                state = Crashed(message="The process was killed, or the machine stopped.")
+                state: State = Crashed(message="The process was killed, or the machine stopped.")
                 client.set_flow_run_state(flow_run.id, state, force=True)
                 announce_failure(None, flow_run, state)
 

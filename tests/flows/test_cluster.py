@@ -5,6 +5,7 @@ import sys
 from contextlib import ExitStack
 from types import SimpleNamespace
 
+import dask
 import numpy as np
 import pytest
 from distributed import Client
@@ -98,6 +99,13 @@ def test_a_cluster_with_no_worker_fails_the_run_instead_of_waiting_for_ever(site
     monkeypatch.setattr("flows.cluster.PATIENCE_SECONDS", 0)
     with pytest.raises(RunFailed, match="has had no worker"):
         on(cluster.address, site).run(models=["climatology"])
+
+
+def test_a_scheduler_that_is_down_is_named(site):
+    address = f"tcp://127.0.0.1:{free_port()}"
+    impatient = dask.config.set({"distributed.comm.timeouts.connect": "1s"})
+    with impatient, pytest.raises(RunFailed, match=f"compute.dask_scheduler: cannot reach {address}"):
+        on(address, site).run(models=["climatology"])
 
 
 def test_a_worker_with_another_version_does_not_train():

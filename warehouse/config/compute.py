@@ -8,4 +8,6 @@ class Compute(Section):
 
     seed: int = Field(0, ge=0, lt=2**31, description="Seeds every model.")
     require_gpu: bool = Field(False, description="Fail a network that finds no GPU, instead of training on the CPU.")
-    dask_scheduler: str | None = Field(None, description="A Dask scheduler to train on, such as `tcp://host:8786`.")
+    dask_scheduler: str | None = Field(
+        None, min_length=1, description="A Dask scheduler to train on, such as `tcp://host:8786`."
+    )
