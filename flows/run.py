@@ -26,6 +26,7 @@ from warehouse.home import Home
 from warehouse.ingest.definition import refuse_mixing
 from warehouse.ingest.files import forget_unused
 from warehouse.report.page import write_report
+from warehouse.services.folders import clear_abandoned
 from warehouse.store import lock, runs
 from warehouse.store.database import Database, insert, transaction
 from warehouse.store.opening import opened
@@ -127,6 +128,7 @@ def running(command: str, config: str, home_folder: str) -> Iterator[Run]:
 @step("publish", "publish")
 def _publish(run: Run) -> None:
     run.progress.show("publishing")
+    clear_abandoned(run.project, run.home, run.today)
     status = "failed" if run.failures else "partial" if run.left_out else "succeeded"
     with transaction(run.db):
         _store_verdicts(run)

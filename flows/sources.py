@@ -10,8 +10,8 @@ from models.interface import Patch
 from warehouse.errors import Refusal
 from warehouse.ingest.files import matching
 from warehouse.ingest.layers import layers_of
+from warehouse.services.folders import folder_for
 from warehouse.services.registry import is_remote
-from warehouse.store.stamps import digest
 
 FIRST_YEAR_DOWNLOADED = 2000  # for a fishery with no start_year
 
@@ -34,9 +34,7 @@ def files_of(run: Run, name: str, source: str, patches: Sequence[Patch]) -> Sequ
     ]
     grids = tuple(dict.fromkeys(layer.grid for layer in layers)) or (fishery.grid,)
     needs = Needs(grids, min(grid.degrees for grid in grids), date(fishery.start_year or FIRST_YEAR_DOWNLOADED, 1, 1))
-    # A service cuts its data to one fishery's boxes; a plain file serves them all. Names may not suit a folder.
-    owner = (source,) if settings.path else (source, name)
-    folder = run.home.downloads / f"{kind}-{digest(*owner)[:12]}"
+    folder = folder_for(run.project, run.home, name, source)
     run.progress.show(f"{name}: downloading {source}")
 
     def show(done: int, total: int) -> None:

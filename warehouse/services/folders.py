@@ -1,0 +1,24 @@
+"""Where in the home each source's downloads lie."""
+
+from datetime import date
+from pathlib import Path
+
+from warehouse.config.project import Project
+from warehouse.home import Home
+from warehouse.services.shelf import clear_unused
+from warehouse.store.stamps import digest
+
+
+def folder_for(project: Project, home: Home, fishery: str, source: str) -> Path:
+    # A service cuts its data to one fishery's boxes; a plain file serves them all. Names may not suit a folder.
+    owner = (source,) if project.sources_of(fishery)[source].path else (source, fishery)
+    return home.downloads / f"{source.partition('.')[0]}-{digest(*owner)[:12]}"
+
+
+def clear_abandoned(project: Project, home: Home, today: date) -> None:
+    """For sources that have left the project. The others clear their own folders when they fetch."""
+    wanted = {
+        folder_for(project, home, name, source) for name in project.fishery for source in project.sources_of(name)
+    }
+    for folder in set(home.downloads.glob("*")) - wanted:
+        clear_unused(folder, today)
