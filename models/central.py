@@ -29,7 +29,7 @@ def central_record(history: History, periods: Ints) -> Floats:
     return np.where(np.isnan(cpue), np.nan, cpue > threshold[:, None])
 
 
-def chance_of_fishing(history: History, targets: Ints) -> Floats:
+def _chance_of_fishing(history: History, targets: Ints) -> Floats:
     """[target, cell] how often the cell is fished at that time of year. Never quite zero."""
     periods = recent_periods(history)
     is_fished = np.isfinite(history.catch.cpue[periods])
@@ -44,6 +44,6 @@ def name_central(p_central: Floats, history: History, targets: Ints) -> Bools:
     """
     if history.label == "median":
         return p_central > 0.5
-    weights = chance_of_fishing(history, targets)
+    weights = _chance_of_fishing(history, targets)
     bar = np.quantile(p_central, TERCILE, axis=1, weights=weights, method="inverted_cdf")
     return (p_central > bar[:, None]) | (p_central == 1)

@@ -15,7 +15,7 @@ from models.kriging.filter import Outlook
 from models.kriging.hindcasts import OLDEST_MONTHS, Hindcast
 from models.kriging.regressions import lasting_slopes, log_spread_slopes, logistic_slopes
 from models.kriging.rows import Scale
-from models.series import Floats
+from models.series import Floats, Ints
 
 FADING_YEARS = 6  # of a hindcast's weight
 DOUBT_MONTHS = 12  # the filter's own answer counts as much as this many months of hindcasts
@@ -63,17 +63,16 @@ UNCALIBRATED = Calibration(
 )
 
 
-def central_margins(history: History, scale: Scale) -> Callable[[int, Floats, Floats, Floats], Floats]:
+def central_margins(history: History, scale: Scale) -> Callable[[int, Floats, Floats, Ints], Floats]:
     """A function that tells how far above the central threshold each cell of a period lies, in spreads."""
     medians = np.sqrt(monthly_medians(history) / scale.mean) if history.label == "median" else None
 
-    def margins(period: int, mean: Floats, spread: Floats, fishing: Floats) -> Floats:
+    def margins(period: int, mean: Floats, spread: Floats, likely: Ints) -> Floats:
         root = np.sqrt(np.maximum(mean - spread**2, 0))
         if medians is not None:
             return (root - medians[history.month_of(np.array(period)) - 1]) / spread
-        # The tercile is that of what the cells will give, so it includes their scatter.
-        draws, weights = (root + DRAWS[:, None] * spread).ravel(), np.tile(fishing, len(DRAWS))
-        tercile = np.quantile(draws, TERCILE, weights=weights, method="inverted_cdf")
+        # The tercile is that of what the cells likely to be fished will give, so it includes their scatter.
+        tercile = np.quantile(root[likely] + DRAWS[:, None] * spread[likely], TERCILE)
         return (root - max(tercile, 0)) / spread
 
     return margins
@@ -82,7 +81,8 @@ def central_margins(history: History, scale: Scale) -> Callable[[int, Floats, Fl
 def fit_calibration(history: History, scale: Scale, hindcasts: list[Hindcast]) -> Calibration:
     if not hindcasts:
         return UNCALIBRATED
-    outlook = Outlook(*map(np.concatenate, zip(*(vars(each.outlook).values() for each in hindcasts), strict=True)))
+    fished = ([column[: len(each.rate)] for column in vars(each.outlook).values()] for each in hindcasts)
+    outlook = Outlook(*map(np.concatenate, zip(*fished, strict=True)))
     rate = np.concatenate([each.rate for each in hindcasts])
     sizes = [len(each.rate) for each in hindcasts]
     target = np.repeat([each.target for each in hindcasts], sizes)
@@ -108,7 +108,11 @@ def fit_calibration(history: History, scale: Scale, hindcasts: list[Hindcast]) -
     fitted = replace(fitted, mean_slopes=trust * slopes, tails=fitted.tails + trust_in_rows * (tails - fitted.tails))
 
     margins = central_margins(history, scale)
-    pieces = np.split(np.array([*fitted.mean_and_spread(outlook), np.ones_like(rate)]), np.cumsum(sizes)[:-1], axis=1)
-    margin = np.concatenate([margins(each.target, *piece) for each, piece in zip(hindcasts, pieces, strict=True)])
+    margin = np.concatenate(
+        [
+            margins(each.target, *fitted.mean_and_spread(each.outlook), np.arange(size, len(each.outlook.root)))[:size]
+            for each, size in zip(hindcasts, sizes, strict=True)
+        ]
+    )
     is_central = np.concatenate([each.is_central for each in hindcasts])
     return replace(fitted, odds=logistic_slopes(margin, is_central, weights, UNCALIBRATED.odds))

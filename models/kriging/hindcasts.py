@@ -25,7 +25,7 @@ class Hindcast:
     """One past forecast of a period's fished cells, and what they gave."""
 
     target: int
-    outlook: Outlook
+    outlook: Outlook  # of those cells, then of the cells that were likely to be fished
     rate: Floats
     is_central: Floats
 
@@ -51,7 +51,8 @@ def make_hindcasts(history: History, kalman: Filter, rows: Rows) -> tuple[list[H
             fished = own[own.span(target)]
             fished = fished[random.permutation(len(fished))[:MOST_CELLS]]
             lead = int(random.integers(OCEAN_MONTHS * history.periods_per_year // 12)) + 1
-            outlook = kalman.look(history, knowledge, target, fished.cell, max(origin, target - lead))
+            cells = np.append(fished.cell, knowledge.tallies.likely_cells(history.month_of(np.array(target)).item()))
+            outlook = kalman.look(history, knowledge, target, cells, max(origin, target - lead))
             hindcasts.append(Hindcast(target, outlook, fished.rate, labels[target][fished.cell]))
     return hindcasts, kept
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from models.central import chance_of_fishing, name_central
+from models.central import name_central
 from models.history import History
 from models.interface import Forecast, Model, Samples, Tabular, Trained, Training
 from models.kriging.calibration import Calibration, central_margins, fit_calibration
@@ -46,19 +46,19 @@ class Kriging(Model):
     def predict(self, trained: Trained, history: History, targets: Ints) -> Forecast:
         fitted: Fitted = _restore(Fitted, trained.state)
         kalman, calibration, unit = fitted.kalman, fitted.calibration, fitted.kalman.scale.mean
-        fishing = chance_of_fishing(history, targets)
         knowledge = _catch_up(kalman, fitted.knowledge, history)
         margins = central_margins(history, kalman.scale)
-        figures = np.empty((6, *fishing.shape))
+        figures = np.empty((6, len(targets), len(history.lat)))
         for index, target in enumerate(targets.tolist()):
             outlook = kalman.look(history, knowledge, target, np.arange(len(history.lat)), target)
             mean, spread = calibration.mean_and_spread(outlook)
+            likely = knowledge.tallies.likely_cells(history.month_of(targets[index]).item())
             figures[:, index] = (
                 unit * mean,
                 *unit * calibration.interval(outlook, spread),
                 unit * (outlook.normal**2 + spread**2),
                 unit * (outlook.root**2 - outlook.without_ocean**2),
-                calibration.chance(margins(target, mean, spread, fishing[index])),
+                calibration.chance(margins(target, mean, spread, likely)),
             )
         cpue, low, high, normal, ocean_part, p_central = figures
         return Forecast(cpue, low, high, p_central, name_central(p_central, history, targets), normal, ocean_part)

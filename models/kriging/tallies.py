@@ -12,6 +12,7 @@ COUNT, RESIDUAL, RATE, OWN_COUNT, OWN_EFFORT = SUMS = range(5)
 LATEST_PERIODS = 1.5
 LATELY_YEARS = 1
 SEASON_YEARS = 6
+LIKELY_CELLS = 48
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,12 @@ class Tallies:
         by_month[history.month_of(rows.period[0]) - 1] += added
         latest = self.latest * np.float32(np.exp((self.period - period) / LATEST_PERIODS)) + added
         return Tallies(period, latest, self.lately * np.float32(np.exp(-years / LATELY_YEARS)) + added, by_month)
+
+    def likely_cells(self, month: int) -> Ints:
+        """An even sample of cells, each as often as the fleet is likely to fish it in that month."""
+        counts = self.lately[:, OWN_COUNT] + 2 * self.by_month[month - 1, :, OWN_COUNT] + 1e-9
+        running = np.cumsum(counts, dtype=float)
+        return np.searchsorted(running, (np.arange(LIKELY_CELLS) + 0.5) / LIKELY_CELLS * running[-1])
 
     def usual_log_effort(self, month: int, cell: Ints) -> Floats:
         sums = self.lately[cell] + self.by_month[month - 1, cell]
