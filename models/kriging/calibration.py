@@ -12,7 +12,7 @@ from scipy.special import expit, ndtri
 from models.central import TERCILE, monthly_medians
 from models.history import History
 from models.kriging.filter import Outlook
-from models.kriging.hindcasts import OLDEST_MONTHS, Hindcast
+from models.kriging.hindcasts import OLDEST_MONTHS, Hindcast, joined
 from models.kriging.regressions import lasting_slopes, log_spread_slopes, logistic_slopes
 from models.kriging.rows import Scale
 from models.series import Floats, Ints
@@ -81,9 +81,7 @@ def central_margins(history: History, scale: Scale) -> Callable[[int, Floats, Fl
 def fit_calibration(history: History, scale: Scale, hindcasts: list[Hindcast]) -> Calibration:
     if not hindcasts:
         return UNCALIBRATED
-    fished = ([column[: len(each.rate)] for column in vars(each.outlook).values()] for each in hindcasts)
-    outlook = Outlook(*map(np.concatenate, zip(*fished, strict=True)))
-    rate = np.concatenate([each.rate for each in hindcasts])
+    outlook, rate = joined(hindcasts)
     sizes = [len(each.rate) for each in hindcasts]
     target = np.repeat([each.target for each in hindcasts], sizes)
     weights = np.exp((target - target.max()) / history.periods_per_year / FADING_YEARS)

@@ -57,6 +57,12 @@ def make_hindcasts(history: History, kalman: Filter, rows: Rows) -> tuple[list[H
     return hindcasts, kept
 
 
+def joined(hindcasts: list[Hindcast]) -> tuple[Outlook, Floats]:
+    """The outlook of all their fished cells, and the rates that came."""
+    fished = ([column[: len(each.rate)] for column in vars(each.outlook).values()] for each in hindcasts)
+    return Outlook(*map(np.concatenate, zip(*fished, strict=True))), np.concatenate([each.rate for each in hindcasts])
+
+
 def _plan(history: History, fished: Ints, targets: Ints, random: np.random.Generator) -> dict[int, list[int]]:
     """The targets to forecast after each fished period. The filter's first guesses say little of its later ones."""
     year = history.periods_per_year

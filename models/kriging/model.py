@@ -13,7 +13,7 @@ from models.history import History
 from models.interface import Forecast, Model, Samples, Tabular, Trained, Training
 from models.kriging.calibration import Calibration, central_margins, fit_calibration
 from models.kriging.filter import Filter, Knowledge, fit_filter
-from models.kriging.hindcasts import make_hindcasts
+from models.kriging.hindcasts import Hindcast, joined, make_hindcasts
 from models.series import Ints
 
 # The matrices are small: threads gain nothing, stall when cores are busy, and make results depend on their number.
@@ -40,7 +40,8 @@ class Kriging(Model):
         settings: dict[str, float | str] = {"patterns": len(kalman.basis.field)}
         for name, ratio in zip(kalman.scale.support, kalman.scale.ratios[1:].tolist(), strict=True):
             settings[f"catch_ratio.{name}"] = ratio
-        return Trained(_flatten(Fitted(kalman, knowledge, calibration)), settings=settings)
+        scores = _scores(calibration, hindcasts, kalman.scale.mean) if hindcasts else {}
+        return Trained(_flatten(Fitted(kalman, knowledge, calibration)), scores=scores, settings=settings)
 
     @one_thread
     def predict(self, trained: Trained, history: History, targets: Ints) -> Forecast:
@@ -62,6 +63,13 @@ class Kriging(Model):
             )
         cpue, low, high, normal, ocean_part, p_central = figures
         return Forecast(cpue, low, high, p_central, name_central(p_central, history, targets), normal, ocean_part)
+
+
+def _scores(calibration: Calibration, hindcasts: list[Hindcast], unit: float) -> dict[str, float]:
+    """Over all ages of catch. The calibration has seen these rows, so they are no track record."""
+    outlook, rate = joined(hindcasts)
+    error = unit * (calibration.mean_and_spread(outlook)[0] - rate)
+    return {"hindcast_rmse": float(np.sqrt(np.mean(error**2))), "hindcast_mae": float(np.abs(error).mean())}
 
 
 def _catch_up(kalman: Filter, knowledge: Knowledge, history: History) -> Knowledge:

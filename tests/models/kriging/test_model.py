@@ -162,6 +162,13 @@ def test_a_stored_fit_gives_the_same_forecast_and_later_data_changes_nothing(tmp
     np.testing.assert_equal(vars(first), vars(forecast(Kriging(), changed, 40)))
 
 
+def test_the_training_score_is_like_the_error_that_follows():
+    history, _ = grounds()
+    missed = forecast(Kriging(), history, 96, leads=24).cpue - history.catch.cpue[96:]
+    score = fit(Kriging(), history, 96).scores["hindcast_rmse"]
+    assert score == pytest.approx(np.sqrt(np.nanmean(missed**2)), rel=0.3)
+
+
 def test_it_refuses_no_catch_and_a_history_older_than_its_fit():
     history, _ = grounds(years=2)
     with pytest.raises(CannotTrain, match="no catch"):
