@@ -47,7 +47,9 @@ def pacific(folder: Path, first: Cost, later: Cost) -> None:
         path.parent.chmod(0o755)
         later_year = year.assign_coords(time=year.time.to_index().shift(365, "D")).drop_encoding()
         later_year.to_netcdf(path.with_name(path.name.replace("2018", "2019")))
-    show("albacore: new ocean data only", fishcast(config, home, *run, "2019-02"), later, "later empty flow")
+    for issue in ("2019-02", "2019-03"):  # the first also brings December's ONI, which kriging trains on
+        cost = fishcast(config, home, *run, issue)
+        show(f"albacore: new ocean data, {cost.output.count('trained on')} fits", cost, later, "later empty flow")
 
     show("three fisheries: ingest", fishcast(config, folder / "all", "ingest"))
     show("three fisheries: run", fishcast(config, folder / "all", "run", "--issue", "2019-01"))

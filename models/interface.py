@@ -91,6 +91,7 @@ class Model(ABC):
     """Both methods are pure: the same arguments give the same result on a CPU."""
 
     features: ClassVar[Features] = Tabular(ocean=False)
+    uses_other_sources: ClassVar[bool] = False  # whether `fit` gets the history's indices and support
     is_network: ClassVar[bool] = False  # networks go to a GPU where there is one
     version: ClassVar[int] = 1  # raise it when a change makes stored states or forecasts stale
 

@@ -2,14 +2,14 @@
 
 import hashlib
 import time
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from models.folds import Fold, stacked
 from models.history import History
-from models.interface import Forecast, Samples, Trained, Training
+from models.interface import Forecast, Samples, Tabular, Trained, Training
 from models.registry import MODELS
 
 
@@ -24,7 +24,13 @@ class Work:
     trained: Trained | None = None  # an earlier fit on the same data
 
     def training_history(self) -> History:
-        return self.history.known_at(self.fit_issue).for_training()
+        """Only the sources that the model declares, so that news in the others does not train it again."""
+        model, known = MODELS[self.model], self.history.known_at(self.fit_issue)
+        if not model.uses_other_sources:
+            known = replace(known, indices={}, support={})
+        if model.features == Tabular(ocean=False):
+            known = replace(known, ocean={})
+        return known.for_training()
 
     def fingerprint(self) -> str:
         """Equal whenever `fit` would be given equal data."""

@@ -31,6 +31,7 @@ class Kriging(Model):
     """Fitting learns the covariances and reads the catch so far; a forecast reads only what has come since."""
 
     features = Tabular()
+    uses_other_sources = True
 
     @one_thread
     def fit(self, samples: Samples, history: History, training: Training) -> Trained:

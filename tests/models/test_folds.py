@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -52,3 +54,15 @@ def test_new_ocean_data_alone_changes_no_fingerprint_but_new_catch_does():
 
     assert fingerprints(240, 250) == fingerprints(240, 251)
     assert not fingerprints(240, 250) & fingerprints(241, 250)
+
+
+@pytest.mark.parametrize(
+    ("model", "is_trained_again"), [("kriging", True), ("cnn_cross", False), ("climatology", False)]
+)
+def test_a_late_index_value_changes_only_the_fingerprints_of_models_that_use_it(model, is_trained_again):
+    known, samples = (
+        replace(history(240, 241), indices={"oni": Series(np.ones(241), 12, 1)}),
+        Samples(*[np.zeros(1)] * 5),
+    )
+    before, after = (Work(model, samples, known, issue, {}, Training()).fingerprint() for issue in (240, 241))
+    assert (before != after) == is_trained_again
