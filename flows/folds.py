@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import duckdb
 import numpy as np
 import polars as pl
 
@@ -12,7 +13,7 @@ from flows.features import build, materialize
 from flows.histories import Plan
 from flows.outcome import cause_of
 from flows.run import step
-from flows.training import Attempt, record_model
+from flows.training import Attempt, Unstarted, record_model
 from models.blend import blend, fit_blend
 from models.folds import Fold, Rehearsal, figures_of, issues_and_targets, part_of, stacked
 from models.history import History
@@ -20,7 +21,7 @@ from models.interface import CannotTrain, Forecast, Training
 from models.registry import ENSEMBLE, MODELS
 from models.work import Work
 from warehouse.errors import Refusal
-from warehouse.ingest.files import held_files
+from warehouse.ingest.files import FILE_NAME, held_files
 from warehouse.store.database import replace
 from warehouse.store.forecasts import ForecastSet, forecast_rows
 from warehouse.store.runs import VERSION
@@ -40,7 +41,7 @@ def sets_of(plan: Plan, fold: Fold, models: Sequence[str], kind: str) -> dict[st
     """What each model would write, with a hash of all that its rows depend on."""
     run, compute = plan.run, plan.run.project.compute
     settings = {name: source.model_dump(exclude={"path"}) for name, source in plan.sources.items()}
-    files = held_files(run.db, plan.name).drop("path").rows()
+    files = held_files(run.db, plan.name).with_columns(FILE_NAME).rows()
     periods = [(plan.first_period + part).tolist() for part in issues_and_targets(fold)]
     shared = (VERSION, plan.fishery, settings, files, plan.hidden, periods, kind, compute.seed, compute.require_gpu)
     versions = {model: MODELS[model].version for model in models if model != ENSEMBLE}
@@ -110,12 +111,17 @@ class _StartedFold:
 
     def _attempt(
         self, model: str, history: History, fit_issue: int, fold: Fold, purpose: str, keep_features: bool = False
-    ) -> Attempt:
+    ) -> Attempt | Unstarted:
         plan, compute = self.plan, self.plan.run.project.compute
         plan.run.progress.show(f"{plan.name}: features for {model}")
-        table = build(plan, MODELS[model].features, history, fit_issue, fold)
-        if keep_features:
-            materialize(plan, model, table)
+        try:
+            table = build(plan, MODELS[model].features, history, fit_issue, fold)
+            if keep_features:
+                materialize(plan, model, table)
+        except duckdb.Error:
+            raise
+        except Exception as error:
+            return Unstarted(model, f"its features could not be built: {cause_of(error)}")
         training = Training(compute.seed, compute.require_gpu and MODELS[model].is_network)
         return Attempt(plan, Work(model, table.samples, table.history, fit_issue, fold, training), purpose, self.start)
 

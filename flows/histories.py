@@ -110,6 +110,7 @@ class Plan:
                     "age_months": age if end else None,
                     "delay_months": delay,
                     "max_age_months": usual_limit if settings.max_age_months is None else settings.max_age_months,
+                    "is_own_catch": source == self.own_catch,
                     "is_late": not end or age > delay + LATE_AFTER[kind],
                 }
             )

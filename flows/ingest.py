@@ -16,7 +16,8 @@ from warehouse.ingest.extent import held_periods
 from warehouse.ingest.files import Staged, register
 from warehouse.ingest.indices import stage_index
 from warehouse.ingest.ocean import stage_ocean
-from warehouse.store.database import scalar, transaction
+from warehouse.store.database import replace, scalar, transaction
+from warehouse.store.runs import repeat_source_checks
 
 
 @command_flow("ingest")
@@ -43,10 +44,12 @@ def ingest_fishery(run: Run, name: str, models: Sequence[str]) -> None:
             staged = _ingest(run, name, source, patches_of(models))
             if staged:
                 _validate(run, name, source, staged)
+                replace(db, "private.validated", [{"run_id": run.id}], fishery=name, source=source)
             if staged and source == own_catch:
                 define(db, project, name, staged.unit)
                 update_skill(run, name)
             run.progress.advance(f"{name}: {source} {'ingested' if staged else 'is unchanged'}")
+        repeat_source_checks(db, run.id, name)
     if quarantined := scalar(db, "SELECT count(*) FROM private.quarantine WHERE fishery = ?", [name]):
         run.progress.warn(f"{name}: {quarantined:,} impossible rows are in quarantine; see `status --quarantine`")
 

@@ -13,9 +13,10 @@ from flows.periods import days_of
 from flows.run import Run, command_flow, running
 from models.folds import fold_of
 from warehouse.config.project import load_project
+from warehouse.errors import Refusal
 from warehouse.ingest.files import held_files
 from warehouse.store.database import insert, transaction
-from warehouse.store.forecasts import earlier_run, serve, serve_again
+from warehouse.store.forecasts import earlier_run, retire, serve, serve_again
 from warehouse.store.runs import repeat_checks
 
 
@@ -39,10 +40,12 @@ def monthly_flow(
 
 
 def forecast_fishery(run: Run, name: str, day: date, models: Sequence[str]) -> None:
-    ingest_fishery(run, name, models)
     calendar = run.project.fishery[name].calendar
     issue, current = calendar.number(day), calendar.number(run.today)
-    plan = Plan(run, name, issue, is_current=issue >= current)
+    if issue > current:  # it would be served in place of every real issue until then
+        raise Refusal(f"the issue {calendar.name(issue)} has not begun; to see further ahead, raise `leads`")
+    ingest_fishery(run, name, models)
+    plan = Plan(run, name, issue, is_current=issue == current)
     fold = fold_of([issue - plan.first_period], plan.fishery.leads, plan.history)
     if not fold:
         run.progress.say(f"{name}: no lead from {calendar.name(issue)} is in season, so there is nothing to forecast")
@@ -62,6 +65,8 @@ def forecast_fishery(run: Run, name: str, day: date, models: Sequence[str]) -> N
             for each in sets.values():
                 serve_again(run.db, each)
         else:
+            for each in sets.values():  # even those of a model that was left out this time
+                retire(run.db, each)
             for result in checked:
                 serve(run.db, sets[result.model], result.model_id, result.rows)
         insert(run.db, "run_inputs", held_files(run.db, name), run_id=run.id, fishery=name)

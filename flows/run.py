@@ -28,7 +28,7 @@ from warehouse.ingest.files import forget_unused
 from warehouse.report.page import write_report
 from warehouse.services.folders import clear_abandoned
 from warehouse.store import lock, runs
-from warehouse.store.database import Database, insert, transaction
+from warehouse.store.database import Database, insert, select, transaction
 from warehouse.store.opening import opened
 from warehouse.store.publish import publish
 from warehouse.store.reading import published
@@ -94,9 +94,10 @@ class Run:
             self.fail(error, f"{fishery}: ")
 
     def fail(self, error: Exception, where: str = "") -> None:
-        self.failures.append(where + cause_of(error))
+        if (failure := where + cause_of(error)) not in self.failures:
+            self.failures.append(failure)
         if not is_foreseen(error):
-            get_run_logger().error("%s", self.failures[-1], exc_info=error)
+            get_run_logger().error("%s", failure, exc_info=error)
 
 
 @contextmanager
@@ -110,10 +111,7 @@ def running(command: str, config: str, home_folder: str) -> Iterator[Run]:
         killed = runs.start_run(db, run.id, command, project.simulated)
         close_killed({run_id.partition(".")[0] for run_id in killed} - {flow_run.get_id()})
         try:
-            # A closure must reach the last good forecasts too, of fisheries that this run skips or fails.
-            for name in project.fishery:
-                with transaction(db):
-                    sync_areas(db, project, name)
+            _apply_areas(run)
             yield run
         except duckdb.FatalException:
             raise  # nothing more can be written, so the next run marks this one as interrupted
@@ -123,6 +121,18 @@ def running(command: str, config: str, home_folder: str) -> Iterator[Run]:
         _report(run)
     if run.failures or run.left_out:
         raise RunFailed(run.failures, run.left_out)
+
+
+def _apply_areas(run: Run) -> None:
+    """A closure must reach all that is served, even of fisheries that this run skips or the project has dropped."""
+    project = run.project
+    for name in select(run.db, "fisheries")["fishery"]:
+        if name in project.fishery or any(area.applies_to(name) for area in project.area.values()):
+            try:
+                with transaction(run.db):
+                    sync_areas(run.db, project, name)
+            except Refusal as refusal:
+                run.fail(refusal, f"{name}: ")
 
 
 @step("publish", "publish")

@@ -29,6 +29,15 @@ class Outcome:
     failure: str | None = None
 
 
+@dataclass(frozen=True)
+class Unstarted:
+    model: str
+    cause: str
+
+    def finish(self) -> Outcome:
+        return Outcome("", failure=self.cause)
+
+
 class Attempt:
     """One model's work for one purpose, `forecast` or `record`, from its start to its row in `models`."""
 

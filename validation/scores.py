@@ -9,7 +9,7 @@ import polars as pl
 
 GROUP = ["kind", "catch_delay", "lead"]
 SERIES = [*GROUP, "model"]
-REFERENCE = "climatology"
+REFERENCE, SERVED = "climatology", "ensemble"
 RESAMPLES = 1000
 FEWEST_PERIODS = 6  # for an interval
 INTERVAL = (0.05, 0.95)
@@ -17,7 +17,14 @@ TOP_SHARE = 0.1
 
 
 def identical_rows(pairs: pl.DataFrame) -> pl.DataFrame:
-    """In each group, the rows that all models forecast; where there are none, those that the most models share."""
+    """In each group, the rows that all models forecast; where there are none, those that the most models share.
+
+    Live forecasts cannot be made up later, so a model that missed some is dropped, and the served record stays whole.
+    """
+    is_served, is_live = pl.col("model") == SERVED, pl.col("kind") == "live"
+    pairs = pairs.filter(~is_live | is_served.any().over(*GROUP, "target_start") | ~is_served.any().over(GROUP))
+    periods = pl.col("target_start").n_unique()
+    pairs = pairs.filter(~is_live | (periods.over(SERIES) == periods.over(GROUP)) | ~is_served.any().over(GROUP))
     rows = pairs.group_by(*GROUP, "target_start", "lat", "lon").agg(
         team=pl.col("model").hash().bitwise_xor(), members=pl.len()
     )

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from flows.outcome import PARTIAL, RunFailed
-from models.interface import CannotTrain, Forecast
+from models.interface import CannotTrain, Forecast, Sequence
 from models.registry import MODELS
 from warehouse.simulation.project import write_demo
 
@@ -122,3 +122,42 @@ def test_names_stay_text_from_the_configuration_to_every_output_format(site, fis
     assert fishcast(*query, "--format", "csv").stdout == f"fishery,lead\n'{name},1\n"
     assert name in fishcast(*query).stdout
     assert name in fishcast("--home", site.home.folder, "status").stdout
+
+
+def test_an_issue_that_has_not_begun_is_refused(site):
+    with pytest.raises(RunFailed, match="has not begun"):
+        site.run(f"{date.today().year + 1}-01")
+
+
+def test_a_renamed_catch_source_keeps_the_forecasts_served_and_unchanged_sources_keep_their_checks(site):
+    site.run()
+    site.edit("longline", "public")
+    site.ingest()
+    assert site.value("SELECT count(*) FROM latest_forecasts") == 6 * 42
+    subjects = site.rows("SELECT subject FROM checks WHERE run_id = (SELECT arg_max(run_id, started_at) FROM runs)")
+    assert {("catch.public",), ("ocean.sst",)} <= set(subjects)
+
+
+def test_a_model_whose_features_fail_on_a_rerun_is_left_out_and_its_old_rows_retired(site, monkeypatch):
+    site.run()
+    site.edit("delay_months = 12", "delay_months = 11")
+    monkeypatch.setattr(MODELS["persistence"], "features", Sequence(window=0, steps=0, modes=-1, most_samples=9))
+    with pytest.raises(RunFailed, match="persistence was left out of 2024-07: its features could not be built"):
+        site.run()
+    assert {"ensemble", "kriging", "climatology"} == {model for (model,) in site.rows("SELECT model FROM forecasts")}
+
+
+def test_a_closure_reaches_a_renamed_fishery_and_a_bad_area_stops_no_other(site):
+    site.run()
+    square = [[[160, -35], [179, -35], [179, 5], [160, 5], [160, -35]]]
+    (site.config.parent / "west.json").write_text(json.dumps({"type": "Polygon", "coordinates": square}))
+    site.edit("[fishery.albacore]", '[area.west]\npath = "west.json"\nkind = "closure"\n[fishery.renamed]')
+    site.ingest()
+    assert site.value("SELECT max(lon) FROM latest_forecasts WHERE rank NOTNULL") < 0
+
+    site.edit('path = "west.json"', 'path = "lost.json"\nfisheries = ["renamed"]')
+    text = site.config.read_text()
+    site.config.write_text(text + text[text.index("[fishery.renamed]") :].replace("renamed", "other"))
+    with pytest.raises(RunFailed, match=r"^renamed: area.west.path: [^\n]*$"):
+        site.run(models=["climatology"])
+    assert site.value("SELECT count(*) FROM forecasts WHERE fishery = 'other'") > 0

@@ -67,3 +67,9 @@ def test_reliability_counts_outcomes_by_forecast_chance():
     row = scores.reliability(pairs("good", GOOD, CHANCE)).filter(tenth=3).row(0, named=True)
     chosen = (CHANCE >= 0.3) & (CHANCE < 0.4)
     assert (row["samples"], row["central_share"]) == pytest.approx((chosen.sum(), CENTRAL[chosen].mean()))
+
+
+def test_a_model_that_was_added_or_removed_does_not_shorten_the_live_record():
+    models = [pairs("climatology", NORMAL), pairs("ensemble", GOOD), pairs("removed", GOOD).head(5 * CELLS)]
+    table = scores.skill(scores.identical_rows(pl.concat(models).with_columns(kind=pl.lit("live"))))
+    assert table.select("model", "periods").rows() == [("climatology", PERIODS), ("ensemble", PERIODS)]

@@ -27,7 +27,7 @@ CREATE TABLE forecasts(fishery VARCHAR, model VARCHAR, issued DATE, lead INTEGER
     catch_part DOUBLE, ocean_part DOUBLE, run_id VARCHAR, model_id VARCHAR, set_id BIGINT);
 CREATE TABLE indices(fishery VARCHAR, "source" VARCHAR, "variable" VARCHAR, period_start DATE, "value" FLOAT);
 CREATE TABLE input_ages(run_id VARCHAR, fishery VARCHAR, issued DATE, "source" VARCHAR, newest_period DATE, age_months
-    INTEGER, delay_months INTEGER, max_age_months INTEGER, is_late BOOLEAN);
+    INTEGER, delay_months INTEGER, max_age_months INTEGER, is_late BOOLEAN, is_own_catch BOOLEAN);
 CREATE TABLE inputs("source" VARCHAR, path VARCHAR, sha256 VARCHAR, bytes BIGINT, file_stamp VARCHAR, run_id VARCHAR);
 CREATE TABLE models(model_id VARCHAR, fishery VARCHAR, model VARCHAR, issued DATE, purpose VARCHAR, status VARCHAR,
     message VARCHAR, data_fingerprint VARCHAR, samples INTEGER, seed INTEGER, device VARCHAR, "seconds" DOUBLE, scores
@@ -63,6 +63,7 @@ CREATE TABLE private.model_states(model_id VARCHAR, state BLOB, last_used_at TIM
 CREATE TABLE private.quarantine(fishery VARCHAR, "source" VARCHAR, file VARCHAR, line BIGINT, reason VARCHAR, "content"
     VARCHAR);
 CREATE TABLE private.synced_areas(fishery VARCHAR, stamp VARCHAR);
+CREATE TABLE private.validated(fishery VARCHAR, "source" VARCHAR, run_id VARCHAR);
 INSERT INTO schema_version VALUES (1);
 INSERT INTO fisheries VALUES ('albacore', 'ALB', 'fish per 1000 hooks', -30.0, 0.0, 165.0, 200.0, 5.0, 'month',
     'tercile', 'catch.longline', true);
@@ -71,7 +72,8 @@ INSERT INTO cells VALUES ('albacore', -22.5, 177.5, true);
 INSERT INTO observations VALUES ('albacore', '2023-06-01', -22.5, 177.5, 293.63, 7899.0, 26.901, true);
 INSERT INTO runs VALUES ('run-1', 'run', 'succeeded', '2024-07-05 06:00:00', '2024-07-05 06:00:00', NULL, '0.1.0',
     true);
-INSERT INTO input_ages VALUES ('run-1', 'albacore', '2024-07-01', 'catch.longline', '2023-06-01', 13, 12, 36, false);
+INSERT INTO input_ages VALUES ('run-1', 'albacore', '2024-07-01', 'catch.longline', '2023-06-01', 13, 12, 36, false,
+    true);
 INSERT INTO forecast_sets VALUES (4, 'albacore', 'ensemble', '2024-07-01', 'replay', 12, 'run-1', '67924d23526bf8d3',
     true, '1d0b8c1a9591cd8027b3e97a5f976204');
 INSERT INTO forecasts VALUES ('albacore', 'ensemble', '2024-07-01', 1, '2024-07-01', -22.5, 172.5, 25.148, 17.287,

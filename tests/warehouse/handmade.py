@@ -107,7 +107,7 @@ def add_forecast(db, project, name, issued=ISSUED, kind="replay", leads=3, cpue=
         return
     insert(db, "forecasts", rows, **key, **ids)
     ages = {"newest_period": calendar.start(calendar.number(issued) - age), "age_months": age, "delay_months": 0}
-    insert(db, "input_ages", [key | ages], source="catch.logs", is_late=False)
+    insert(db, "input_ages", [key | ages], source="catch.logs", is_late=False, is_own_catch=True)
 
 
 def add_skill(db, name, lead, skill, kind="backtest", catch_delay=0):

@@ -22,7 +22,12 @@ class Fishery(Section):
     lon: tuple[Longitude, Longitude] = Field(description="West and east edges, going east; -180..180 or 0..360.")
     cell_degrees: float = Field(gt=0, description="A cell's side. The box holds a whole number of cells.")
     period: Literal["month", "8day"] = Field("month", description="Calendar months or MODIS 8-day periods.")
-    start_year: int | None = Field(None, ge=1900, le=2200, description="Earlier data is left out.")
+    start_year: int | None = Field(
+        None,
+        ge=1900,
+        le=2200,
+        description="Earlier data is left out. Default: all of the files, and services from 2000.",
+    )
     months: tuple[Month, ...] = Field(tuple(range(1, 13)), min_length=1, description="The season that is forecast.")
     stages: tuple[tuple[Month, ...], ...] = Field((), description="Groups of months with an AlexNet each.")
     patch_degrees: float | None = Field(None, gt=0, description="AlexNet's pixel. Default: suited to the SST source.")

@@ -16,6 +16,7 @@ BY_SOURCE = (
     "indices",
     "private.fields",
     "private.quarantine",
+    "private.validated",
     "private.absorbed",
 )
 

@@ -15,6 +15,8 @@ from warehouse.store.stamps import digest, file_stamp
 
 Files = Mapping[Path, str]  # each file's SHA-256
 
+# A moved folder changes nothing, but a new name can: where files overlap, the last by name wins.
+FILE_NAME = pl.col("path").str.extract(r"([^/\\]*)$")
 MOST_FILES = 100_000
 READER_VERSION = 1  # raise it when a reader's results change, so that every file is read again
 
@@ -81,9 +83,9 @@ def absorb_whole(db: Database, fishery: str, source: str, settings: str, files: 
     if dict(held.select("path", "sha256").iter_rows()) != {str(path): sha256 for path, sha256 in files.items()}:
         rows = [{"path": str(path), "sha256": sha256} for path, sha256 in files.items()]
         replace(db, "private.absorbed", [row | {"layer": "cells", "settings": settings} for row in rows], **key)
-    return sorted(held["sha256"]) != sorted(files.values())
+    return sorted(held.select(FILE_NAME, "sha256").rows()) != sorted((path.name, sha) for path, sha in files.items())
 
 
 def held_files(db: Database, fishery: str) -> pl.DataFrame:
     absorbed = select(db, "private.absorbed", fishery=fishery, layer="cells")
-    return absorbed.select("source", "path", "sha256").sort("source", "sha256")
+    return absorbed.select("source", "path", "sha256").sort("source", "sha256", "path")

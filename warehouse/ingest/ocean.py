@@ -9,7 +9,7 @@ import polars as pl
 from warehouse.config.fishery import Fishery
 from warehouse.config.ocean import OceanSource
 from warehouse.config.project import Project
-from warehouse.ingest.files import Files, Staged, reading_settings
+from warehouse.ingest.files import FILE_NAME, Files, Staged, reading_settings
 from warehouse.ingest.layers import CELLS, Layer, PatchSize, layers_of
 from warehouse.ingest.ocean_tables import OceanTables
 from warehouse.store.database import Database, replace, scalar, select
@@ -21,8 +21,7 @@ DESCRIPTION = {
     "last_day": pl.Date,
     "pixel_degrees": float,
 }
-# A moved folder changes nothing, but a new name can: where files overlap, the last by name wins.
-SAME_FILE = [pl.col("sha256"), pl.col("path").str.extract(r"([^/\\]*)$")]
+SAME_FILE = [pl.col("sha256"), FILE_NAME]
 EVERY_PERIOD = range(0, 9000 * 12)
 
 

@@ -23,7 +23,7 @@ ISSUE = """
     )
     JOIN forecast_sets USING (fishery, model, issued, run_id)
     JOIN input_ages USING (fishery, issued, run_id)
-    WHERE source = $2
+    WHERE is_own_catch
 """
 LEADS = "SELECT DISTINCT lead, target_start FROM latest_forecasts WHERE fishery = $1 ORDER BY lead"
 GROUNDS = f"FROM latest_forecasts WHERE fishery = $1 AND rank <= {TOP_GROUNDS} ORDER BY lead, rank"
@@ -68,7 +68,7 @@ def contents(db: DuckDBPyConnection) -> Row:
 
 def _forecast_of(db: DuckDBPyConnection, fishery: Row) -> Row:
     name = fishery["fishery"]
-    issues = rows(db, ISSUE, name, fishery["catch_source"])
+    issues = rows(db, ISSUE, name)
     if not issues:
         return {"issued": None}
     issue = issues[0]

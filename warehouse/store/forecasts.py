@@ -51,7 +51,7 @@ def earlier_run(db: Database, wanted: ForecastSet) -> str | None:
 
 
 def serve(db: Database, new: ForecastSet, model_id: str, rows: pl.DataFrame) -> None:
-    _retire(db, new)
+    retire(db, new)
     _add(db, "forecasts", new, model_id, rows)
 
 
@@ -83,7 +83,7 @@ def _current_set(db: Database, like: ForecastSet) -> int | None:
     return scalar(db, f"{query} AND (fishery, model, issued) = (?, ?, ?)", [like.fishery, like.model, like.issued])
 
 
-def _retire(db: Database, like: ForecastSet) -> None:
+def retire(db: Database, like: ForecastSet) -> None:
     if (set_id := _current_set(db, like)) is not None:
         db.execute("INSERT INTO forecast_history FROM forecasts WHERE set_id = ?", [set_id])
         db.execute("DELETE FROM forecasts WHERE set_id = ?", [set_id])

@@ -33,3 +33,12 @@ def repeat_checks(db: Database, run_id: str, fishery: str, earlier_run_id: str) 
         "AND regexp_matches(subject, '^(freshness|features|forecasts)')",
         [run_id, earlier_run_id, fishery],
     )
+
+
+def repeat_source_checks(db: Database, run_id: str, fishery: str) -> None:
+    """Unchanged sources are not checked again, but a run's forecasts should still lead to their verdicts."""
+    db.execute(
+        "INSERT INTO checks SELECT checks.* REPLACE ($1 AS run_id) FROM checks JOIN private.validated "
+        "USING (run_id, fishery) WHERE subject = source AND fishery = $2 AND run_id <> $1",
+        [run_id, fishery],
+    )

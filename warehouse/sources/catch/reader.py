@@ -26,23 +26,15 @@ class CatchBatch:
     observations: dict[str, pl.DataFrame]  # by fishery: period, cell, effort, catch, file, line
     unit: str
     quarantine: pl.DataFrame  # file, line, reason, content
-    rows_read: dict[Path, int]
     notes: list[str]  # on sound rows that were left out, for the run's summary; free of private values
 
 
 def read_catch(files: Sequence[Path], source: CatchSource, fisheries: Mapping[str, Fishery]) -> CatchBatch:
     species = sorted({fishery.species.upper() for fishery in fisheries.values()})
     notes: list[str] = []
-    # Excel keeps a ~$ file beside each open workbook, and a glob finds it.
-    opened = [
-        (path, records)
-        for path in sorted(files)
-        if not path.name.startswith("~$")
-        for records in _open(path, source, species, notes)
-    ]
-    if not opened:
+    sheets = [records for path in sorted(files) for records in _open(path, source, species, notes)]
+    if not sheets:
         raise Refusal(f"{source.path}: no file gives the catch in the unit wanted. Check `path` and `catch_unit`.")
-    sheets = [records for _, records in opened]
     _refuse_mixtures(sheets)
 
     tallies = [tally_sheet(records, number, fisheries) for number, records in enumerate(sheets)]
@@ -51,9 +43,7 @@ def read_catch(files: Sequence[Path], source: CatchSource, fisheries: Mapping[st
     _refuse_if_none_count(tallies, source)
     _refuse_doubtful_blanks(sheets, tallies, source)
 
-    rows_read = Counter(dict.fromkeys(files, 0))
-    for (path, records), tally in zip(opened, tallies, strict=True):
-        rows_read[path] += tally.rows_read
+    for records, tally in zip(sheets, tallies, strict=True):
         for reason, count in tally.left_out.items():
             notes.append(f"{records.sheet.name}: {count:,} row{'s' * (count > 1)} left out: {reason}.")
     return CatchBatch(
@@ -63,7 +53,6 @@ def read_catch(files: Sequence[Path], source: CatchSource, fisheries: Mapping[st
         },
         unit=sheets[0].layout.unit,
         quarantine=pl.concat(tally.quarantine for tally in tallies),
-        rows_read=dict(rows_read),
         notes=notes,
     )
 

@@ -27,7 +27,6 @@ class Screening:
 
     def __init__(self, records: Records) -> None:
         self.records = records
-        self.rows_read = 0
         self.left_out: Counter[str] = Counter()
         self.quarantine = QUARANTINE.to_frame()
         self._judged = 0
@@ -52,7 +51,6 @@ class Screening:
             rows = rows.filter(
                 pl.any_horizontal(pl.col("day", "lat", "lon", "effort", *self.records.catches).is_not_null())
             )
-        self.rows_read += rows.height
         for column, values in self.records.keep.items():
             kept = pl.Series(list(values)).to_frame("text").select(_label(spelling.tidy(pl.col("text")))).to_series()
             wanted = spelling.by_distinct(rows[column], _label).is_in(kept.implode())

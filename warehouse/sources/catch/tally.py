@@ -19,7 +19,6 @@ FEWEST_TELLING_MONTHS = 6
 class Tally:
     sums: dict[str, pl.DataFrame]  # by fishery
     days: pl.Series  # those with a sound row
-    rows_read: int
     sound: int
     blanks: Counter[str]  # by catch column, as are the zeros
     zeros: Counter[str]
@@ -54,7 +53,7 @@ def tally_sheet(
     left_out.update({f"{catch} unknown": count for catch, count in blanks.items()})
     left_out.update({f"square too large for the cells of {each.name}": each.too_large for each in griddings})
     sums = {gridding.name: gridding.sums() for gridding in griddings}
-    return Tally(sums, days, screening.rows_read, sound, blanks, zeros, +left_out, screening.quarantine)
+    return Tally(sums, days, sound, blanks, zeros, +left_out, screening.quarantine)
 
 
 def _refuse_months_dated_as_days(records: Records, days: pl.Series, fisheries: Mapping[str, Fishery]) -> None:

@@ -68,7 +68,7 @@ CREATE TABLE inputs (
 CREATE TABLE run_inputs (run_id VARCHAR, fishery VARCHAR, source VARCHAR, path VARCHAR, sha256 VARCHAR);
 CREATE TABLE input_ages (
     run_id VARCHAR, fishery VARCHAR, issued DATE, source VARCHAR, newest_period DATE, age_months INTEGER,
-    delay_months INTEGER, max_age_months INTEGER, is_late BOOLEAN
+    delay_months INTEGER, max_age_months INTEGER, is_late BOOLEAN, is_own_catch BOOLEAN
 );
 CREATE TABLE checks (
     run_id VARCHAR, fishery VARCHAR, subject VARCHAR, expectation VARCHAR, severity VARCHAR, success BOOLEAN,
@@ -96,6 +96,8 @@ CREATE TABLE private.absorbed (
 CREATE TABLE private.fields (
     fishery VARCHAR, source VARCHAR, layer VARCHAR, variable VARCHAR, period INTEGER, pixels BLOB
 );
+-- The run whose checks passed what a fishery now holds of a source.
+CREATE TABLE private.validated (fishery VARCHAR, source VARCHAR, run_id VARCHAR);
 CREATE TABLE private.decompositions (window_hash VARCHAR, modes FLOAT[]);
 CREATE TABLE private.model_states (model_id VARCHAR, state BLOB, last_used_at TIMESTAMP);
 CREATE TABLE private.quarantine (

@@ -3,9 +3,8 @@ CREATE OR REPLACE TABLE latest_forecasts AS
 WITH newest AS (
     SELECT set_id, fishery, newest_period AS newest_catch
     FROM forecast_sets
-    JOIN fisheries USING (fishery)
     JOIN input_ages USING (run_id, fishery, issued)
-    WHERE model = 'ensemble' AND kind <> 'backtest' AND is_current AND source = catch_source
+    WHERE model = 'ensemble' AND kind <> 'backtest' AND is_current AND is_own_catch
     QUALIFY issued = max(issued) OVER (PARTITION BY fishery)
 ),
 recent_fishing AS (

@@ -5,7 +5,7 @@ WITH served AS (
     FROM (SELECT DISTINCT fishery, lead, target_start, issued, run_id FROM latest_forecasts)
     JOIN fisheries USING (fishery)
     JOIN input_ages USING (run_id, fishery, issued)
-    WHERE source = catch_source
+    WHERE is_own_catch
 )
 SELECT fishery, lead, target_start, kind,
        CASE WHEN skill_low IS NULL THEN 'too short to tell'

@@ -28,7 +28,6 @@ def test_an_impossible_row_is_quarantined_and_the_rest_count(tmp_path, row, reas
     batch = read(path)
     assert batch.quarantine.drop("content").rows() == [(str(path), 5, reason)]
     assert f"date={row.split(',')[0]}; lat=" in batch.quarantine["content"][0]
-    assert batch.rows_read == {path: 5}
     assert sums(path) == SUMS
 
 
