@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
-from functools import partial
+from importlib import import_module
 
 from threadpoolctl import threadpool_limits
 
@@ -27,15 +27,17 @@ def executor(compute: Compute) -> AbstractContextManager[Executor]:
 
 @contextmanager
 def _local_executor() -> Iterator[Executor]:
-    """Networks take turns in the flow's own thread, since they spread over the cores; the others run beside them."""
+    """Most fits are small operations on one core, so two run side by side."""
     pool = ThreadPoolExecutor(LOCAL_THREADS)
+
+    def start(work: Work) -> Callable[[], Done]:
+        if MODELS[work.model].is_network:
+            import_module("models.networks.backend")  # here, since it silences this thread's messages while it loads
+        return pool.submit(carry_out, work).result
+
     # Models set this limit too, but one that ended would lift it under another that was still running.
     with threadpool_limits(1, "blas"):
         try:
-            yield (
-                lambda work: (
-                    partial(carry_out, work) if MODELS[work.model].is_network else pool.submit(carry_out, work).result
-                )
-            )
+            yield start
         finally:
             pool.shutdown(cancel_futures=True)

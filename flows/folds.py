@@ -85,12 +85,9 @@ class _StartedFold:
         }
 
     def finish(self) -> list[Checked]:
-        waiting = [*self.attempts.values(), *self.rehearsed.values()]
-        # Networks first: on one machine they start only now, while the others are already running.
-        outcomes = {each: each.finish() for each in sorted(waiting, key=lambda each: not MODELS[each.model].is_network)}
         checked, forecasts, left_out = [], {}, {}
         for model, attempt in self.attempts.items():
-            outcome = outcomes[attempt]
+            outcome = attempt.finish()
             try:
                 if outcome.forecast is None:
                     raise CannotTrain(outcome.failure)
@@ -101,7 +98,7 @@ class _StartedFold:
                 issue = self.plan.calendar.name(self.plan.first_period + self.issue)
                 self.plan.run.left_out.append(f"{self.plan.name}: {model} was left out of {issue}: {error}")
         if self.has_ensemble:
-            record = {model: outcomes[attempt].forecast for model, attempt in self.rehearsed.items()}
+            record = {model: attempt.finish().forecast for model, attempt in self.rehearsed.items()}
             usable = {model: past for model, past in record.items() if past and model in forecasts and _is_finite(past)}
             model_id, blended = _blend(self, forecasts, usable, left_out, [each.model_id for each in checked])
             checked.append(_check(self, ENSEMBLE, model_id, blended))
@@ -121,7 +118,7 @@ class _StartedFold:
         except duckdb.Error:
             raise
         except Exception as error:
-            return Unstarted(model, f"its features could not be built: {cause_of(error)}")
+            return Unstarted(f"its features could not be built: {cause_of(error)}")
         training = Training(compute.seed, compute.require_gpu and MODELS[model].is_network)
         return Attempt(plan, Work(model, table.samples, table.history, fit_issue, fold, training), purpose, self.start)
 

@@ -31,7 +31,6 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Unstarted:
-    model: str
     cause: str
 
     def finish(self) -> Outcome:
@@ -42,7 +41,7 @@ class Attempt:
     """One model's work for one purpose, `forecast` or `record`, from its start to its row in `models`."""
 
     def __init__(self, plan: Plan, work: Work, purpose: str, start: Executor) -> None:
-        self.model, self._plan, self._run = work.model, plan, plan.run
+        self._plan, self._run = plan, plan.run
         issued, fingerprint = plan.first_period + work.fit_issue, work.fingerprint()
         self._id = digest(plan.name, work.model, MODELS[work.model].version, work.training, fingerprint)[:16]
         self._row = {
