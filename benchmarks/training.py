@@ -17,8 +17,9 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-# TensorFlow's own default, for both sides: fishcast's single thread would slow stock fit()'s input pipeline.
+# TensorFlow's own defaults, for both sides: fishcast's single thread would slow stock fit()'s input pipeline.
 os.environ.setdefault("TF_NUM_INTEROP_THREADS", "0")
+os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "0")
 
 from models.networks import alexnet, builders, cnn_cross, dual_modal, trainer
 from models.networks.backend import device, keras

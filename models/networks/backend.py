@@ -27,6 +27,8 @@ def _stderr_discarded() -> Iterator[None]:
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 os.environ.setdefault("TF_NUM_INTEROP_THREADS", "1")  # operations in one order, so that sums round the same way
+# The operations are small: splitting them costs more than it gains, and makes results depend on the number of cores.
+os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
 
 with _stderr_discarded():
     import keras
