@@ -22,8 +22,9 @@ ARCHIVE = f"""
     INSERT INTO forecasts BY NAME
     SELECT set_id, issued, 'albacore' AS fishery, 'ensemble' AS model, place % 6 + 1 AS lead,
            issued + to_months(lead::INT - 1) AS target_start, -27.5 + place // 6 % 60 / 2 AS lat,
-           140 + place // 360 / 4 AS lon, 30 * random() AS cpue, cpue / 2 AS cpue_p10, cpue * 2 AS cpue_p90,
-           random() AS p_central, p_central > 0.5 AS is_central, 15 AS normal, cpue - 15 AS catch_part, 0 AS ocean_part
+           140 + place // 360 / 4 AS lon, hash(set_id, place) % 30000001 / 1e6 AS cpue,
+           cpue / 2 AS cpue_p10, cpue * 2 AS cpue_p90,
+           cpue / 31 AS p_central, p_central > 0.5 AS is_central, 15 AS normal, cpue - 15 AS catch_part, 0 AS ocean_part
     FROM old, range({ROWS_PER_ISSUE}) AS places(place) ORDER BY set_id;
 """
 
