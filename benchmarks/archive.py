@@ -1,13 +1,12 @@
 """The cookbook's queries and a monthly run, over an archive of 50 million simulated forecasts."""
 
 import re
+import sys
 import tempfile
 from datetime import date
 from pathlib import Path
 
-import duckdb
-
-from benchmarks.measure import fishcast, show
+from benchmarks.measure import fishcast, show, timed
 from warehouse.simulation.project import write_demo
 
 COOKBOOK = Path(__file__).parent.parent / "docs" / "cookbook.md"
@@ -36,8 +35,9 @@ def main() -> None:
         fishcast(config, home, *run, "2024-05")
         usual = fishcast(config, home, *run, "2024-06")
         show("monthly run, no archive", usual)
-        with duckdb.connect(home / "warehouse.duckdb") as db:
-            db.execute(ARCHIVE)
+        # In a process of its own, since a command's peak memory starts from that of the process that started it.
+        fill = "import duckdb, sys; duckdb.connect(sys.argv[1]).execute(sys.argv[2]).close()"
+        timed(sys.executable, "-c", fill, home / "warehouse.duckdb", ARCHIVE)
         show("publishing the whole archive once", fishcast(config, home, "ingest", "--fishery", "albacore"))
         show("monthly run, 50 million archived", fishcast(config, home, *run, "2024-07"), usual, "without them")
         for number, query in enumerate(re.findall(r"```sql\n(.*?)```", COOKBOOK.read_text("utf-8"), re.S), 1):

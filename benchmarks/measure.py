@@ -20,7 +20,7 @@ class Cost:
 
 
 def timed(*command, repeats: int = 1, **options) -> Cost:
-    """The median run. Memory is that of the largest process."""
+    """The median run. Memory is that of the largest process, and never reads below the caller's own."""
     costs = sorted((_once([str(part) for part in command], options) for _ in range(repeats)), key=lambda c: c.seconds)
     return costs[repeats // 2]
 
