@@ -1,13 +1,9 @@
 import os
-import signal
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parent.parent
-
-# A shell starts background jobs with Ctrl-C ignored, and the tests that press it would wait for ever.
-signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -4,13 +4,13 @@ import resource
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from datetime import date
 
-import duckdb
 import pytest
 
-from flows.outcome import INTERRUPTED, cause_of
+from flows.outcome import INTERRUPTED
 from tests.flows.processes import Api, is_gone, program, started, until, without_server
 from tests.flows.site import Site
 from warehouse.home import Home
@@ -119,16 +119,27 @@ def test_ctrl_c_stops_quietly_and_publishes_nothing(site, july, august, start):
     assert_put_right(site, august)
 
 
-def test_ctrl_c_inside_a_query_is_not_taken_for_a_fishery_failing():
-    kept = signal.signal(signal.SIGALRM, signal.default_int_handler)
+INTERRUPTED_QUERY = """
+import signal, duckdb
+from flows.outcome import cause_of
+
+db = duckdb.connect(config={"threads": 1})
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+signal.setitimer(signal.ITIMER_REAL, 0.5)
+try:
+    db.execute("SELECT sum(hash(i)) FROM range(1_000_000_000_000) t(i)").fetchall()
+except Exception as disguised:
     try:
-        with duckdb.connect() as db, pytest.raises(Exception, match=r"(?i)interrupt") as caught:
-            signal.setitimer(signal.ITIMER_REAL, 0.5)
-            db.execute("SELECT sum(hash(i)) FROM range(1_000_000_000_000) t(i)").fetchall()
-    finally:
-        signal.signal(signal.SIGALRM, kept)
-    with pytest.raises(KeyboardInterrupt):
-        cause_of(caught.value)
+        cause_of(disguised)
+    except KeyboardInterrupt:
+        print("still a Ctrl-C")
+"""
+
+
+def test_ctrl_c_inside_a_query_is_not_taken_for_a_fishery_failing():
+    """In a process of its own, so that a lost signal fails the test and does not hang the suite."""
+    done = subprocess.run([sys.executable, "-c", INTERRUPTED_QUERY], capture_output=True, text=True, timeout=60)
+    assert done.stdout == "still a Ctrl-C\n", done.stderr
 
 
 @pytest.mark.parametrize(
