@@ -27,17 +27,19 @@ def executor(compute: Compute) -> AbstractContextManager[Executor]:
 
 @contextmanager
 def _local_executor() -> Iterator[Executor]:
-    """Most fits are small operations on one core, so two run side by side."""
-    pool = ThreadPoolExecutor(LOCAL_THREADS)
+    """Networks take turns in one thread, since two that share a process do not train repeatably. Others run beside."""
+    networks, others = ThreadPoolExecutor(1), ThreadPoolExecutor(LOCAL_THREADS)
 
     def start(work: Work) -> Callable[[], Done]:
-        if MODELS[work.model].is_network:
-            import_module("models.networks.backend")  # here, since it silences this thread's messages while it loads
-        return pool.submit(carry_out, work).result
+        if not MODELS[work.model].is_network:
+            return others.submit(carry_out, work).result
+        import_module("models.networks.backend")  # here, since it silences this thread's messages while it loads
+        return networks.submit(carry_out, work).result
 
     # Models set this limit too, but one that ended would lift it under another that was still running.
     with threadpool_limits(1, "blas"):
         try:
             yield start
         finally:
-            pool.shutdown(cancel_futures=True)
+            for pool in (networks, others):
+                pool.shutdown(cancel_futures=True)
