@@ -1,4 +1,4 @@
-"""Puts the comments of dictionary.toml on a snapshot, and writes the data dictionary from a snapshot's comments."""
+"""Puts the texts in comments/ on a snapshot, and writes the data dictionary from a snapshot's comments."""
 
 import tomllib
 from itertools import groupby
@@ -6,6 +6,7 @@ from pathlib import Path
 
 from warehouse.store.database import Database, literal, quoted
 
+COMMENTS = Path(__file__).with_name("comments")
 RELATIONS = """
     SELECT schema_name, table_name, 'TABLE', comment FROM duckdb_tables() WHERE database_name = current_database()
     UNION ALL
@@ -20,7 +21,7 @@ COLUMNS = """
 
 
 def comment_on_everything(db: Database) -> None:
-    dictionary = tomllib.loads(Path(__file__).with_name("dictionary.toml").read_text(encoding="utf-8"))
+    dictionary = tomllib.loads("\n".join(path.read_text(encoding="utf-8") for path in sorted(COMMENTS.glob("*.toml"))))
 
     def entry(schema: str, table: str) -> dict[str, str]:
         return dictionary["tables"].get(table, dictionary["feature_tables"] if schema == "features" else {})
