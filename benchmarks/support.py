@@ -13,6 +13,7 @@ from models.interface import Samples, Training
 from models.work import Work, carry_out
 from warehouse.config.catch import CatchSource
 from warehouse.config.fishery import Fishery
+from warehouse.land import sea_links
 from warehouse.sources.catch.reader import read_catch
 
 FISHERIES = {
@@ -37,6 +38,7 @@ def basin(fishery: Fishery, data: Path) -> History:
         lat=np.repeat(grid.lats, grid.columns),
         lon=np.tile(grid.lons, grid.rows),
         is_sea=np.ones(grid.size, bool),
+        links=sea_links(grid),
         cell_degrees=grid.degrees,
         first_year=FIRST_YEAR,
         calendar_months=np.array(months),

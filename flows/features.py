@@ -8,8 +8,9 @@ import polars as pl
 
 from flows.histories import Plan
 from flows.run import step
+from models.habitat import training_columns
 from models.history import History, Windows
-from models.interface import Features, Patch, Samples, Sequence, Tabular
+from models.interface import Features, Habitat, Patch, Samples, Sequence, Tabular
 from warehouse.features import tables
 from warehouse.features.sequences import decomposed, thinned
 from warehouse.store.database import replace as replace_rows
@@ -36,7 +37,12 @@ def build(plan: Plan, features: Features, history: History, fit_issue: int, issu
         return {name: tables.ocean_column(rows, variables[name].values, variables[name].is_normal) for name in names}
 
     names, screen, windows, extra = list(variables), None, None, {}
-    if isinstance(features, Patch):
+    habitat = {}
+    if isinstance(features, Habitat):
+        rows = rows.filter(pl.col("step") > pl.col("step").max() - features.years * history.periods_per_year)
+        habitat = training_columns(known.for_training(), rows["step"].to_numpy(), rows["cell"].to_numpy())
+        extra = {name: pl.lit(pl.Series(column, nan_to_null=True)) for name, column in habitat.items()}
+    elif isinstance(features, Patch):
         history = plan.with_pixels(history, features)
         assert history.pixels
         cells = rows["cell"].to_numpy()
@@ -65,6 +71,7 @@ def build(plan: Plan, features: Features, history: History, fit_issue: int, issu
         is_central=rows["is_central"].to_numpy(),
         ocean={name: column.to_numpy() for name, column in ocean.items()},
         windows=windows,
+        habitat=habitat,
     )
     return FeatureTable(rows.select(COLUMNS).with_columns(**ocean, **extra), samples, history, screen)
 

@@ -14,11 +14,13 @@ from flows.histories import Plan
 from flows.outcome import cause_of
 from flows.run import step
 from flows.training import Attempt, Unstarted, record_model
-from models.blend import blend, fit_blend
-from models.folds import Fold, Rehearsal, figures_of, issues_and_targets, part_of, stacked
+from models.blend import blend, weights_at
+from models.bounds import local_range
+from models.folds import Fold, Rehearsal, catch_ages, figures_of, issues_and_targets, part_of, stacked
 from models.history import History
-from models.interface import CannotTrain, Forecast, Training
+from models.interface import CannotTrain, Forecast, Trained, Training
 from models.registry import ENSEMBLE, MODELS
+from models.weights import FIGURES, fit_weights
 from models.work import Work
 from warehouse.errors import Refusal
 from warehouse.ingest.files import FILE_NAME, held_files
@@ -83,6 +85,10 @@ class _StartedFold:
             model: self._attempt(model, rehearsal.history, rehearsal.fit_issue, rehearsal.fold, "record")
             for model in (members if self.has_ensemble and rehearsal.fold else ())
         }
+        known = {issue: plan.history.known_at(issue) for issue in fold}
+        # Coasts on the land mask are coarse, so a cell that was fished is sea whatever the mask says.
+        self.served = {issue: each.is_sea | np.isfinite(each.catch.cpue).any(axis=0) for issue, each in known.items()}
+        self.bounds = {issue: local_range(each) for issue, each in known.items()}
 
     def finish(self) -> list[Checked]:
         checked, forecasts, left_out = [], {}, {}
@@ -137,7 +143,7 @@ def _blend(
 ) -> tuple[str, Forecast]:
     plan, fold = started.plan, started.fold
     past = started.rehearsal.record(record)
-    trained = fit_blend(past, list(forecasts))
+    trained = fit_weights(past, list(forecasts))
     issues, _ = issues_and_targets(fold)
     blended = stacked(
         blend(
@@ -149,16 +155,28 @@ def _blend(
         for issue, targets in fold.items()
     )
 
-    model_id, issued = digest(member_ids, trained.settings, left_out)[:16], plan.first_period + started.issue
+    ages, uses = np.unique(catch_ages(plan.history, fold), return_counts=True)
+    by_age = {f"{figure}_weight": weights_at(trained, figure, ages) for figure in FIGURES}
+    settings = {
+        f"{column}.{member}": float(np.average(weight, weights=uses))
+        for column, weights in by_age.items()
+        for member, weight in weights.items()
+    }
+    model_id, issued = digest(member_ids, settings, ages.tolist(), left_out)[:16], plan.first_period + started.issue
     row = {"fishery": plan.name, "model": ENSEMBLE, "issued": plan.calendar.start(issued), "purpose": "forecast"}
-    row |= {"data_fingerprint": digest(member_ids), "samples": len(past.cell), "run_id": plan.run.id}
-    record_model(plan, model_id, row | {"seed": plan.run.project.compute.seed}, trained)
+    row |= {"data_fingerprint": digest(member_ids), "samples": len(past.period), "run_id": plan.run.id}
+    record_model(plan, model_id, row | {"seed": plan.run.project.compute.seed}, Trained({}, settings=settings))
     weights = [
         {"fishery": plan.name, "member": member, "left_out": left_out.get(member)}
-        | {name: trained.settings.get(f"{name}.{member}", 0.0) for name in ("cpue_weight", "p_central_weight")}
+        | {column: settings.get(f"{column}.{member}", 0.0) for column in by_age}
         for member in started.attempts
     ]
     replace(plan.run.db, "ensemble_weights", weights, model_id=model_id)
+    aged = (
+        pl.DataFrame({"member": member, "catch_age_months": ages} | {name: by_age[name][member] for name in by_age})
+        for member in forecasts
+    )
+    replace(plan.run.db, "ensemble_weights_by_age", pl.concat(aged), fishery=plan.name, model_id=model_id)
     plan.run.progress.advance(f"ensemble for {started.title}: blended")
     return model_id, blended
 
@@ -167,14 +185,11 @@ def _blend(
 def _check(started: _StartedFold, model: str, model_id: str, forecast: Forecast) -> Checked:
     from validation.outputs import check_forecasts
 
-    plan, history = started.plan, started.plan.history
+    plan = started.plan
     issues, targets = issues_and_targets(started.fold)
-    known = {issue: history.known_at(issue).catch.cpue for issue in started.fold}
-    # Coasts on the land mask are coarse, so a cell that was fished is sea whatever the mask says.
-    cells = {issue: history.is_sea | np.isfinite(cpue).any(axis=0) for issue, cpue in known.items()}
-    served = np.stack([cells[issue] for issue in issues])
+    served, bounds = np.stack([started.served[issue] for issue in issues]), started.bounds
     first = plan.first_period
     rows = forecast_rows(plan.fishery, first + issues, first + targets, served, figures_of(forecast))
-    record_cpue = float(np.nanmax(known[issues[-1]]))
-    plan.run.judge(plan.name, check_forecasts(model, rows, int(served.sum()), record_cpue))
+    lowest, highest = np.stack([bounds[issue] for issue in issues], axis=1)[:, served]
+    plan.run.judge(plan.name, check_forecasts(model, rows, lowest, highest))
     return Checked(model, model_id, rows)

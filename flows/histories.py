@@ -16,6 +16,7 @@ from warehouse.features.arrays import Arrays
 from warehouse.features.tables import patch_centres
 from warehouse.ingest.layers import Layer, patch_sources, pixel_layer
 from warehouse.ingest.ocean import source_degrees
+from warehouse.land import sea_links
 
 # Months past its usual delay at which a source counts as late, and by default as too old. Catch comes once a year.
 LATE_AFTER = {"catch": 13, "ocean": 3, "index": 3}
@@ -63,6 +64,7 @@ class Plan:
             lat=np.repeat(grid.lats, grid.columns),
             lon=np.tile(grid.lons, grid.rows),
             is_sea=arrays.is_sea(),
+            links=sea_links(grid),
             cell_degrees=grid.degrees,
             first_year=arrays.first_year,
             calendar_months=np.array(self.calendar.months()),

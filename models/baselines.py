@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from models.central import central_record, name_central
+from models.central import central_record, fished_in_season, name_central
 from models.history import History
 from models.interface import Forecast, Model, Samples, Trained, Training
 from models.normals import recent_periods, seasonal_mean
@@ -12,10 +12,12 @@ from models.series import Floats, Ints
 class Climatology(Model):
     """The cell's mean for that calendar month over the last ten years."""
 
+    version = 2
+
     def fit(self, samples: Samples, history: History, training: Training) -> Trained:
         """The interval is the normal times the range that catches have had around theirs."""
         periods = recent_periods(history)
-        cpue = history.catch.cpue[periods]
+        cpue = history.catch.capped[periods]
         normal = seasonal_mean(history, periods, cpue, periods)
         is_usable = np.isfinite(cpue) & (normal > 0)
         ratios = cpue[is_usable] / normal[is_usable] if is_usable.any() else np.ones(1)
@@ -23,7 +25,7 @@ class Climatology(Model):
 
     def predict(self, trained: Trained, history: History, targets: Ints) -> Forecast:
         periods = recent_periods(history)
-        cpue = seasonal_mean(history, periods, history.catch.cpue[periods], targets)
+        cpue = seasonal_mean(history, periods, history.catch.capped[periods], targets)
         p_central = seasonal_mean(history, periods, central_record(history, periods), targets)
         low, high = trained.state["interval"]
         return Forecast(
@@ -34,11 +36,14 @@ class Climatology(Model):
             is_central=name_central(p_central, history, targets),
             normal=cpue,
             ocean_part=np.zeros_like(cpue),
+            p_catch=seasonal_mean(history, periods, np.sign(history.catch.cpue[periods]), targets),
         )
 
 
 class Persistence(Model):
     """What the cell gave when it was last fished, or its climatology if it never was."""
+
+    version = 2
 
     def fit(self, samples: Samples, history: History, training: Training) -> Trained:
         return Trained({})
@@ -52,4 +57,5 @@ class Persistence(Model):
             return np.where(np.isnan(last), seasonal_mean(history, recent, values[recent], targets), last)
 
         p_central = latest(central_record(history, periods))
-        return Forecast(cpue=latest(history.catch.cpue[periods]), p_central=p_central, is_central=p_central > 0.5)
+        is_central = fished_in_season(history, targets) & (p_central > 0.5)
+        return Forecast(cpue=latest(history.catch.capped[periods]), p_central=p_central, is_central=is_central)

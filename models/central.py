@@ -37,13 +37,21 @@ def _chance_of_fishing(history: History, targets: Ints) -> Floats:
     return seasonal_mean(history, periods, np.where(is_open, is_fished, np.nan), targets)
 
 
+def fished_in_season(history: History, targets: Ints) -> Bools:
+    """[target, cell] whether the cell was fished in that calendar month or one beside it, in the last ten years."""
+    periods = recent_periods(history)
+    is_near = (history.month_of(targets)[:, None] - history.month_of(periods) + 1) % 12 <= 2
+    return is_near.astype(np.float32) @ np.isfinite(history.catch.cpue[periods]) > 0
+
+
 def name_central(p_central: Floats, history: History, targets: Ints) -> Bools:
-    """The likeliest cells, as many as make the central share of those that will be fished.
+    """The likeliest cells in season, as many as make the central share of those that will be fished.
 
     Any share of them may pass a median that earlier years fixed, so there it is those more likely than not.
     """
+    is_in_season = fished_in_season(history, targets)
     if history.label == "median":
-        return p_central > 0.5
-    weights = _chance_of_fishing(history, targets)
+        return is_in_season & (p_central > 0.5)
+    weights = _chance_of_fishing(history, targets) * (is_in_season + 1e-9)
     bar = np.quantile(p_central, TERCILE, axis=1, weights=weights, method="inverted_cdf")
-    return (p_central > bar[:, None]) | (p_central == 1)
+    return is_in_season & ((p_central > bar[:, None]) | (p_central == 1))

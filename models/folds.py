@@ -6,11 +6,11 @@ from itertools import groupby
 
 import numpy as np
 
-from models.blend import Record
 from models.central import central_record
 from models.history import History
 from models.interface import Forecast
-from models.series import Ints
+from models.series import Floats, Ints, joined
+from models.weights import Record
 
 # The ensemble's record comes from a fit that has not seen the last years of catch.
 HELD_OUT_YEARS = 4
@@ -60,16 +60,14 @@ class Rehearsal:
 
     def record(self, members: Mapping[str, Forecast]) -> Record:
         """`members` are stacked over the fold's issues."""
-        issues, targets = issues_and_targets(self.fold)
+        _, targets = issues_and_targets(self.fold)
         catch = self.history.catch
         row, cell = np.nonzero(np.isfinite(catch.cpue[targets]))
         period = targets[row]
         return Record(
             period=period,
-            cell=cell,
-            lead=period - issues[row] + 1,
-            effort=catch.effort[period, cell],
-            observed=catch.cpue[period, cell],
+            age=catch_ages(self.history, self.fold)[row],
+            observed=catch.capped[period, cell],
             is_central=central_record(self.history, targets)[row, cell] > 0 if len(row) else np.zeros(0, bool),
             members={name: part_of(forecast, (row, cell)) for name, forecast in members.items()},
         )
@@ -81,13 +79,17 @@ def issues_and_targets(fold: Fold) -> tuple[Ints, Ints]:
     return pairs[:, 0], pairs[:, 1]
 
 
+def catch_ages(history: History, fold: Fold) -> Floats:
+    """One entry per row of a stacked forecast."""
+    return np.concatenate([[], *(history.known_at(issue).catch_ages(targets) for issue, targets in fold.items())])
+
+
 def figures_of(forecast: Forecast) -> dict[str, np.ndarray]:
     return {each.name: value for each in fields(forecast) if (value := getattr(forecast, each.name)) is not None}
 
 
 def stacked(forecasts: Iterable[Forecast]) -> Forecast:
-    parts = [figures_of(forecast) for forecast in forecasts]
-    return Forecast(**{name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
+    return Forecast(**joined([figures_of(forecast) for forecast in forecasts]))
 
 
 def part_of(forecast: Forecast, index: np.ndarray | tuple) -> Forecast:

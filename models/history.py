@@ -9,6 +9,17 @@ import numpy as np
 
 from models.series import Bools, Floats, Ints, Series
 
+# The ages that models are trained for. Public catch is years late, but the ocean is never staler than the last lead.
+OLDEST_CATCH_MONTHS = 42
+OLDEST_OCEAN_MONTHS = 6
+CAP_OVER_99TH_PERCENTILE = 3
+
+
+def cap_of(cpue: Floats) -> float:
+    """The most that a CPUE counts for in training, so that one mistyped or freak catch cannot bend the map."""
+    caught = cpue[cpue > 0]
+    return CAP_OVER_99TH_PERCENTILE * float(np.quantile(caught, 0.99, method="lower")) if len(caught) else np.inf
+
 
 @dataclass(frozen=True)
 class Catch:
@@ -26,6 +37,10 @@ class Catch:
         """The period after the newest one with any fishing."""
         fished = np.flatnonzero(np.isfinite(self.cpue).any(axis=1))
         return int(fished[-1]) + 1 if len(fished) else 0
+
+    @cached_property
+    def capped(self) -> Floats:
+        return np.minimum(self.cpue, cap_of(self.cpue))
 
 
 @dataclass(frozen=True)
@@ -61,6 +76,7 @@ class History:
     lat: Floats  # [cell]
     lon: Floats  # [cell], rising eastward with no jump, so it may pass 180 or 360
     is_sea: Bools  # [cell]
+    links: Ints  # [2, link] the neighbouring cells that the sea joins
     cell_degrees: float
     first_year: int
     calendar_months: Ints  # [period of the year] its month, 1..12; there are 12 periods, or 46 of eight days
@@ -80,6 +96,10 @@ class History:
 
     def month_of(self, periods: Ints) -> Ints:
         return self.calendar_months[periods % self.periods_per_year]
+
+    def catch_ages(self, targets: Ints) -> Floats:
+        """Months from the newest catch to each target; 1 is as fresh as monthly catch can be."""
+        return (targets - self.catch.end + 1) * 12 / self.periods_per_year
 
     def known_at(self, issue: int) -> "History":
         """What had ended and been published when period `issue` began."""

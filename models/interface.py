@@ -42,7 +42,14 @@ class Sequence:
     most_samples: int
 
 
-Features = Tabular | Patch | Sequence
+@dataclass(frozen=True)
+class Habitat:
+    """The tabular rows of the last years, each with the columns of `models.habitat`."""
+
+    years: int = 15
+
+
+Features = Tabular | Patch | Sequence | Habitat
 
 
 @dataclass(frozen=True)
@@ -56,6 +63,7 @@ class Samples:
     is_central: Bools
     ocean: Mapping[str, Floats] = field(default_factory=dict)  # NaN in gaps; for sequences, what passed the screen
     windows: Windows | None = None  # for sequences, one per row
+    habitat: dict[str, Floats] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -85,6 +93,7 @@ class Forecast:
     is_central: Bools | None = None
     normal: Floats | None = None  # the part of `cpue` that is usual for the place and season
     ocean_part: Floats | None = None  # the part that the ocean adds; recent catches add the rest
+    p_catch: Floats | None = None  # the chance of catching any at the cell's usual effort
 
 
 class Model(ABC):
@@ -93,7 +102,7 @@ class Model(ABC):
     features: ClassVar[Features] = Tabular(ocean=False)
     uses_other_sources: ClassVar[bool] = False  # whether `fit` gets the history's indices and support
     is_network: ClassVar[bool] = False  # networks go to a GPU where there is one
-    version: ClassVar[int] = 1  # raise it when a change makes stored states or forecasts stale
+    version: ClassVar[int | str] = 1  # change it when a change makes stored states or forecasts stale
 
     @abstractmethod
     def fit(self, samples: Samples, history: History, training: Training) -> Trained:

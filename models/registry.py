@@ -7,11 +7,13 @@ from models.networks.alexnet import AlexNet
 from models.networks.cnn_cross import CnnCross
 from models.networks.dual_modal import DualModal
 from models.networks.emd_bilstm import EmdBiLstm
+from models.trees import Trees
 
 MODELS: dict[str, Model] = {
     "climatology": Climatology(),
     "persistence": Persistence(),
     "kriging": Kriging(),
+    "trees": Trees(),
     "cnn_cross": CnnCross(),
     "dual_modal": DualModal(),
     "alexnet": AlexNet(),
@@ -19,4 +21,4 @@ MODELS: dict[str, Model] = {
 }
 
 ENSEMBLE = "ensemble"
-ALWAYS_RUN = ("climatology", "persistence", "kriging")
+ALWAYS_RUN = ("climatology", "persistence", "kriging", "trees")

@@ -1,5 +1,6 @@
 """A quantity through time, with its seasonal normal and its projection past the newest known period."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -17,6 +18,11 @@ def mean_of_known(values: Floats, axis: int | None = 0) -> Floats:
     """`nanmean` that gives NaN, with no warning, where nothing is known."""
     count = np.isfinite(values).sum(axis=axis)
     return np.where(count > 0, np.nansum(values, axis=axis) / np.maximum(count, 1), np.nan).astype(values.dtype)
+
+
+def joined(parts: Sequence[Mapping[str, np.ndarray]]) -> dict[str, np.ndarray]:
+    """Tables of the same columns, one after another."""
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 @dataclass(frozen=True)
@@ -64,6 +70,15 @@ class Series:
             fading = self.persistence ** np.maximum(periods - known, 0)
             anomalies *= fading.reshape(-1, *[1] * (anomalies.ndim - 1)).astype(anomalies.dtype)
         return anomalies
+
+    def last_anomaly(self, period: Ints, cell: Ints, newest: Ints) -> Floats:
+        """[2, row] the last anomaly up to `newest` and `period`, and the share of it that is left by `period`."""
+        if self.is_normal or not self.end:
+            return np.zeros((2, len(period)))
+        known = np.clip(np.minimum(period, newest), 0, self.end - 1)
+        place = (cell,) if self.values.ndim > 1 else ()
+        anomaly = self.values[known, *place] - self.normal[known % self.periods_per_year, *place]
+        return np.array([np.nan_to_num(anomaly), self.persistence ** (period - known)])
 
     def at(self, periods: Ints) -> Floats:
         """The best estimate for any period, past or future. NaN only where nothing was ever seen, as on land."""

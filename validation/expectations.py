@@ -42,11 +42,12 @@ def not_negative(column: str) -> Expectation:
     return between(column, 0, LARGEST, f"{column} is finite and not negative")
 
 
-def at_most(smaller: str, larger: str, description: str) -> Expectation:
+def at_most(smaller: str, larger: str, description: str, mostly: float = 1) -> Expectation:
     return gxe.ExpectColumnPairValuesAToBeGreaterThanB(
         column_A=larger,
         column_B=smaller,
         or_equal=True,
+        mostly=mostly,
         ignore_row_if="either_value_is_missing",
         description=description,
     )

@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from datetime import date
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from validation.expectations import at_most, between, has_rows, known, not_negative, unique
 from validation.verdicts import Verdict, judge
 
-MOST_TIMES_THE_RECORD = 10
+MOST_TIMES_THE_RECORD = 3
+LEAST_SHARE_OF_THE_LOWEST = 0.1
 
 
 def check_features(model: str, rows: pl.DataFrame, issued: date) -> list[Verdict]:
@@ -28,21 +30,26 @@ def check_features(model: str, rows: pl.DataFrame, issued: date) -> list[Verdict
     )
 
 
-def check_forecasts(model: str, rows: pl.DataFrame, expected_rows: int, record_cpue: float) -> list[Verdict]:
-    """`rows` has only the figures that the model gives. `record_cpue` is the highest CPUE ever observed."""
-    figures = [name for name in ("cpue", "cpue_p10", "cpue_p90", "p_central") if name in rows.columns]
+def check_forecasts(model: str, rows: pl.DataFrame, lowest: np.ndarray, highest: np.ndarray) -> list[Verdict]:
+    """`rows` has only the figures that the model gives. The arrays hold the CPUE ever seen near each expected row."""
+    figures = [name for name in ("cpue", "cpue_p10", "cpue_p90", "p_central", "p_catch") if name in rows.columns]
     expectations = [
-        has_rows("every sea cell has a forecast at every lead", expected_rows, expected_rows),
+        has_rows("every sea cell has a forecast at every lead", len(lowest), len(lowest)),
         unique(("issued", "lead", "lat", "lon"), "each cell has one forecast per lead"),
         *(known(name) for name in figures),
+        *(not_negative(name) for name in ("cpue", "cpue_p10") if name in figures),
+        *(between(name, 0, 1, f"{name} lies between 0 and 1") for name in ("p_central", "p_catch") if name in figures),
     ]
-    if "cpue" in figures:
-        plausible = f"cpue is not negative, nor over {MOST_TIMES_THE_RECORD} times the highest ever observed"
-        expectations.append(between("cpue", 0, MOST_TIMES_THE_RECORD * max(record_cpue, 1), plausible))
+    if "cpue" in figures and len(rows) == len(lowest):
+        rows = rows.with_columns(most=MOST_TIMES_THE_RECORD * highest, least=LEAST_SHARE_OF_THE_LOWEST * lowest)
+        near = "that the cell and its neighbours have ever given"
+        expectations += [
+            at_most("cpue", "most", f"cpue is at most {MOST_TIMES_THE_RECORD} times the highest {near}"),
+            # A few cells may really be failing.
+            at_most("least", "cpue", f"cpue is mostly over a tenth of the lowest {near}", mostly=0.9),
+        ]
     if "cpue_p10" in figures:
-        expectations += [not_negative("cpue_p10"), at_most("cpue_p10", "cpue_p90", "cpue_p10 is at most cpue_p90")]
-    if "p_central" in figures:
-        expectations.append(between("p_central", 0, 1, "p_central lies between 0 and 1"))
+        expectations.append(at_most("cpue_p10", "cpue_p90", "cpue_p10 is at most cpue_p90"))
     return judge(f"forecasts.{model}", rows, expectations, lambda row: f"{row['target_start']}, {_cell(row)}")
 
 

@@ -36,7 +36,9 @@ def identical_rows(pairs: pl.DataFrame) -> pl.DataFrame:
 
 def skill(pairs: pl.DataFrame) -> pl.DataFrame:
     periods = _period_sums(pairs)
-    reference = periods.filter(model=REFERENCE).select(*GROUP, "target_start", reference="squared")
+    reference = periods.filter(model=REFERENCE).select(
+        *GROUP, "target_start", reference="squared", catch_reference="catch_brier"
+    )
     periods = periods.join(reference, on=[*GROUP, "target_start"], how="left").sort("target_start")
 
     def ratio(top: str, bottom: str = "samples") -> pl.Expr:
@@ -58,6 +60,10 @@ def skill(pairs: pl.DataFrame) -> pl.DataFrame:
         coverage=ratio("covered"),
         top_cpue_ratio=ratio("top_cpue", "mean_cpue"),
         skill=1 - ratio("squared", "reference"),
+        bias=ratio("forecast", "caught"),
+        zero_share=ratio("zeros"),
+        catch_brier=ratio("catch_brier"),
+        catch_skill=1 - ratio("catch_brier", "catch_reference"),
     )
     bounds = [
         _interval(np.array(own), np.array(reference)) if value is not None else (None, None)
@@ -92,6 +98,10 @@ def _period_sums(pairs: pl.DataFrame) -> pl.DataFrame:
             absolute=total(error.abs()),
             brier=total((pl.col("p_central") - central.cast(float)) ** 2),
             covered=total(observed.is_between(pl.col("cpue_p10"), pl.col("cpue_p90"))),
+            catch_brier=total((pl.col("p_catch") - (observed > 0).cast(float)) ** 2),
+            zeros=(observed == 0).sum(),
+            forecast=total(pl.col("cpue")),
+            caught=observed.sum(),
             central=central.sum(),
             hits=(central & (place <= central.sum())).sum(),
             top_cpue=observed.filter(place <= (pl.len() * TOP_SHARE).ceil()).mean(),

@@ -30,3 +30,35 @@ def holds_sea(grid: Grid) -> np.ndarray:
     """Whether each cell, by its number, has any sea in it."""
     rows = _any_between(_sea(), grid.south + 90 + np.arange(grid.rows + 1) * grid.degrees, axis=0)
     return _any_between(rows, grid.west + 180 + np.arange(grid.columns + 1) * grid.degrees, axis=1).ravel()
+
+
+def sea_links(grid: Grid) -> np.ndarray:
+    """[2, link] the pairs of neighbouring cells that a fish could swim between.
+
+    A cell on an isthmus belongs to the side where it has most water. One that no sea reaches hangs on the nearest
+    that does, since a coast on the mask is coarse and fishing may be logged there.
+    """
+    from scipy import ndimage
+
+    side = max(round(grid.degrees * PIXELS_PER_DEGREE), 1)
+    rows, columns = (
+        ((start + (np.arange(count * side) + 0.5) * grid.degrees / side) * PIXELS_PER_DEGREE).astype(int)
+        for start, count in ((grid.south + 90, grid.rows), (grid.west + 180, grid.columns))
+    )
+    pixels = _sea().take(rows, 0, mode="clip").take(columns, 1, mode="wrap").reshape(grid.rows, side, -1, side)
+    within_a_cell = np.zeros((3, 3, 3, 3), bool)
+    within_a_cell[1, :, 1, :] = ndimage.generate_binary_structure(2, 1)
+    waters = ndimage.label(pixels, within_a_cell)[0]
+    areas = np.bincount(waters.ravel())[waters] * pixels
+    is_main = pixels & (areas == areas.max(axis=(1, 3), keepdims=True))
+
+    cell = np.arange(grid.size).reshape(grid.rows, grid.columns)
+    north = (is_main[:-1, -1] & is_main[1:, 0]).any(axis=-1)
+    east = (is_main[..., -1] & np.roll(is_main[..., 0], -1, axis=-1)).any(axis=1)
+    east[:, -1] &= np.isclose(grid.east - grid.west, 360)
+    links = np.hstack([[cell[:-1][north], cell[1:][north]], [cell[east], np.roll(cell, -1, axis=1)[east]]])
+    if not links.size:
+        return links
+    is_alone = ~np.isin(cell, links)
+    nearest = cell[*ndimage.distance_transform_edt(is_alone, return_distances=False, return_indices=True)]
+    return np.hstack([links, [cell[is_alone], nearest[is_alone]]])

@@ -8,7 +8,8 @@ from models.history import History
 from models.kriging.processes import Process, process_of_field, spatial_kernels
 from models.kriging.rows import Rows
 from models.kriging.variances import Variances
-from models.series import Floats, Ints
+from models.sea import detours
+from models.series import Bools, Floats, Ints
 
 MOST_KNOTS = 500
 MOST_PATTERNS = 700  # a row costs their square, whatever the number of cells
@@ -25,10 +26,17 @@ class Basis:
 
     patterns: Floats  # [cell, pattern]
     field: Ints  # [pattern]
-    part: Ints  # [pattern]
+    is_recent: Bools  # [pattern]
     decay: Floats  # [pattern] what is left after one period
     leftover: Floats  # [cell, field] the variance that the patterns miss, which counts as noise
-    noise: Floats  # as in `Variances`
+    dispersion: Floats  # as in `Variances`
+
+    def design(self, cell: Ints, multipliers: Floats) -> Floats:
+        """[row, pattern] how each coefficient enters each row's predictor."""
+        return self.patterns[cell] * multipliers[:, self.field]
+
+    def leftover_of(self, cell: Ints, multipliers: Floats) -> Floats:
+        return (self.leftover[cell] * multipliers**2).sum(axis=1)
 
 
 def fit_basis(history: History, processes: list[Process], variances: Variances, rows: Rows) -> Basis:
@@ -47,9 +55,9 @@ def fit_basis(history: History, processes: list[Process], variances: Variances, 
     if len(knots) < len(candidates):
         mixes[:, 0] = 0  # a sample of cells says nothing of what is particular to the others
     rows_a_month = recency.sum() / recency[np.unique(rows.period, return_index=True)[1]].sum() * year / 12
-    noise = variances.noise[rows.source].sum(axis=1).mean()
 
-    kernels = spatial_kernels(history, knots, knots) * np.outer(weight, weight)
+    detour = detours(history, knots)
+    kernels = spatial_kernels(history, knots, knots, detour[knots]) * np.outer(weight, weight)
     shapes, signals = [], []
     for process, mix in zip(processes, mixes, strict=True):
         values, vectors = np.linalg.eigh(np.tensordot(mix, kernels, 1))
@@ -57,29 +65,29 @@ def fit_basis(history: History, processes: list[Process], variances: Variances, 
         shapes.append(weight[:, None] * vectors / np.sqrt(values))
         # A lasting pattern gathers more rows, but the brief ones are what the next month depends on.
         months = np.sqrt(min(process.months, LONGEST_MONTHS))
-        signals.append(values * rows_a_month * months / process.fields / noise)
+        signals.append(values * rows_a_month * months / process.fields / variances.noise)
 
     owner = process_of_field(processes)
     ranked = np.sort(np.concatenate([signals[index] for index in owner]))[::-1]
     bar = max(LEAST_SIGNAL_TO_NOISE, ranked[MOST_PATTERNS : MOST_PATTERNS + 1].sum())
     shapes = [shape[:, (signal > bar) | (signal == signal[-1])] for shape, signal in zip(shapes, signals, strict=True)]
-    kept = _extend(history, knots, mixes, shapes)
+    kept = _extend(history, knots, detour, mixes, shapes)
     field = np.repeat(np.arange(len(owner)), [kept[index].shape[1] for index in owner])
     leftover = variances.kernels.sum(axis=1) - np.column_stack([np.square(each).sum(axis=1) for each in kept])
     return Basis(
         patterns=np.hstack([kept[index] for index in owner]),
         field=field,
-        part=np.array([each.part for each in processes])[owner[field]],
+        is_recent=np.array([each.is_recent for each in processes])[owner[field]],
         decay=np.exp([-12 / year / each.months for each in processes])[owner[field]].astype(np.float32),
         leftover=np.maximum(leftover, 0)[:, owner].astype(np.float32),
-        noise=variances.noise,
+        dispersion=variances.dispersion,
     )
 
 
-def _extend(history: History, knots: Ints, mixes: Floats, shapes: list[Floats]) -> list[Floats]:
+def _extend(history: History, knots: Ints, detour: Floats, mixes: Floats, shapes: list[Floats]) -> list[Floats]:
     """Each process's patterns as [cell, pattern]."""
     chunks = []
     for cells in np.array_split(np.arange(len(history.lat)), len(history.lat) // CHUNK_CELLS + 1):
-        covariances = np.tensordot(mixes, spatial_kernels(history, cells, knots), 1)
+        covariances = np.tensordot(mixes, spatial_kernels(history, cells, knots, detour[cells]), 1)
         chunks.append([covariance @ shape for covariance, shape in zip(covariances, shapes, strict=True)])
     return [np.vstack(pieces) for pieces in zip(*chunks, strict=True)]

@@ -7,41 +7,29 @@ import numpy as np
 
 from models.history import History
 from models.kriging.basis import Basis, fit_basis
-from models.kriging.belief import EFFORT, RATE, SCORE, SURPRISE, Belief
 from models.kriging.drivers import Drivers, fit_drivers
-from models.kriging.processes import Part, Process, list_processes, multipliers, process_of_field
+from models.kriging.observation import rate_of
+from models.kriging.processes import list_processes, multipliers
 from models.kriging.rows import OWN, Rows, Scale, fit_scale
-from models.kriging.tallies import Tallies
-from models.kriging.variances import fit_variances, noise_variance
+from models.kriging.state import State
+from models.kriging.variances import fit_variances
 from models.series import Floats, Ints
 
 YEARS = 30  # older catch adds nothing
-LEAST_LEVERAGE = 0.2
-
-
-@dataclass(frozen=True)
-class Knowledge:
-    """All that is kept of the catch up to `belief.period`."""
-
-    belief: Belief
-    tallies: Tallies
 
 
 @dataclass(frozen=True)
 class Outlook:
-    """A forecast of some cells before calibration, on the scale of the square root of the rate."""
+    """The rates that the filter expects of some cells, before calibration."""
 
-    root: Floats
-    normal: Floats
+    rate: Floats
     without_ocean: Floats
-    variance: Floats  # at the cell's usual effort
+    normal: Floats
+    variance: Floats  # of the predictor
     months: Floats  # since the newest catch
-    clues: Floats  # [row, clue] whatever else may bear on the error
 
-    @property
-    def leverage(self) -> Floats:
-        """In proportion to how much the rate changes with its root."""
-        return self.root + LEAST_LEVERAGE
+    def __getitem__(self, rows: Ints) -> "Outlook":
+        return Outlook(*(column[rows] for column in vars(self).values()))
 
 
 @dataclass(frozen=True)
@@ -50,56 +38,38 @@ class Filter:
     drivers: Drivers
     basis: Basis
 
-    def ignorance(self, history: History) -> Knowledge:
-        return Knowledge(Belief.prior(self.basis), Tallies.empty(history))
-
-    def follow(self, history: History, knowledge: Knowledge, rows: Rows) -> Iterator[Knowledge]:
-        """The knowledge after each period of `rows`."""
-        anomalies, _ = self.drivers.at(history, rows.period, rows.cell, rows.period)
-        factors = multipliers(history, self._processes(history), rows.period, anomalies, rows.source)
+    def follow(self, history: History, state: State, rows: Rows) -> Iterator[State]:
+        """The state after each period of `rows`."""
+        factors = self._multipliers(history, rows.period, rows.cell, rows.source, rows.period)
         for period in np.unique(rows.period):
             span = rows.span(period)
-            belief, residual = knowledge.belief.after(self.basis, rows[span], factors[span])
-            knowledge = Knowledge(belief, knowledge.tallies.after(history, rows[span], residual))
-            yield knowledge
+            yield (state := state.after(self.basis, rows[span], factors[span]))
 
-    def look(self, history: History, knowledge: Knowledge, target: int, cell: Ints, newest_ocean: int) -> Outlook:
-        period = np.full(len(cell), target)
-        processes = self._processes(history)
-        anomalies, unknown_anomalies = self.drivers.at(history, period, cell, np.full(len(cell), newest_ocean))
-        factors = multipliers(history, processes, period, anomalies, np.full(len(cell), OWN))
-        unknown = np.zeros_like(factors)
-        unknown[:, [processes[index].part == Part.OCEAN for index in process_of_field(processes)]] = unknown_anomalies
-        estimate = knowledge.belief.estimate(self.basis, target, cell, factors, unknown)
+    def look(self, history: History, state: State, target: int, cell: Ints, newest_ocean: int) -> Outlook:
+        basis, (period, source, newest) = self.basis, np.full((len(cell), 3), [target, OWN, newest_ocean]).T
+        factors = self._multipliers(history, period, cell, source, newest)
+        design, mean = basis.design(cell, factors), state.mean_at(basis, target)
+        ordinary = basis.design(cell, self._multipliers(history, period, cell, source, None))
+        predictors = np.array([design @ mean, ordinary @ mean, ordinary @ (mean * ~basis.is_recent)], float)
+        variance = state.variance_at(basis, target, design) + basis.leftover_of(cell, factors)
+        months = np.maximum((period - state.period) * 12 / history.periods_per_year, 1)
+        rate, without_ocean, normal = rate_of(predictors)
+        return Outlook(rate, without_ocean, normal, variance, months)
 
-        month = int(history.month_of(period[0]))
-        score, rate, effort, surprise = estimate.quantities.T[[SCORE, RATE, EFFORT, SURPRISE]]
-        root = self.scale.root(score)
-        usual_effort = knowledge.tallies.usual_log_effort(month, cell)
-        variance = self.scale.spread**2 * (estimate.variance + noise_variance(self.basis.noise, OWN, usual_effort))
-        recent = score - estimate.normal - estimate.ocean
-        general = [root, recent, np.log(variance), (rate + 1 - root**2) / (root + LEAST_LEVERAGE), effort, surprise]
-        local = knowledge.tallies.clues(month, cell, root**2 + variance, root + LEAST_LEVERAGE)
-        return Outlook(
-            root=root,
-            normal=self.scale.root(estimate.normal),
-            without_ocean=self.scale.root(score - estimate.ocean),
-            variance=variance,
-            months=np.maximum((period - knowledge.belief.period) * 12 / history.periods_per_year, 1),
-            clues=np.column_stack([*general, local]),
-        )
-
-    def _processes(self, history: History) -> list[Process]:
-        return list_processes(history, len(self.drivers.names), len(self.scale.ratios))
+    def _multipliers(self, history: History, period: Ints, cell: Ints, source: Ints, newest: Ints | None) -> Floats:
+        processes = list_processes(history, self.drivers, len(self.scale.ratios))
+        return multipliers(history, processes, period, self.drivers.at(history, period, cell, newest), source)
 
 
 def fit_filter(history: History) -> tuple[Filter, Rows]:
     """Also gives the rows that it was fitted to."""
-    scale, drivers = fit_scale(history), fit_drivers(history)
+    scale = fit_scale(history)
     oldest_end = min(source.end for source in scale.sources(history))
     rows = scale.rows(history, max(oldest_end - YEARS * history.periods_per_year, 0))
-    processes = list_processes(history, len(drivers.names), len(scale.ratios))
-    anomalies, _ = drivers.at(history, rows.period, rows.cell, rows.period)
-    factors = multipliers(history, processes, rows.period, anomalies, rows.source)
-    variances = fit_variances(history, processes, rows, factors)
+    drivers = fit_drivers(history, rows.period, rows.cell)
+    processes = list_processes(history, drivers, len(scale.ratios))
+    ocean = drivers.at(history, rows.period, rows.cell, rows.period)
+    variances = fit_variances(
+        history, processes, rows, multipliers(history, processes, rows.period, ocean, rows.source)
+    )
     return Filter(scale, drivers, fit_basis(history, processes, variances, rows)), rows

@@ -1,66 +1,71 @@
 """Forecasts of past periods from the catch before them, made on the way through the history."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 from models.central import central_record
-from models.history import History
-from models.kriging.filter import Filter, Knowledge, Outlook
+from models.covariates import CatchSums
+from models.history import OLDEST_CATCH_MONTHS, OLDEST_OCEAN_MONTHS, History
+from models.kriging.filter import Filter, Outlook
 from models.kriging.rows import OWN, Rows
-from models.series import Floats, Ints
+from models.kriging.state import State
+from models.series import Floats, Ints, joined
 
 YEARS = 12
 MOST_TARGETS = 120
 MOST_CELLS = 150  # of one target
-OLDEST_MONTHS = 42
-AGES = ((0, 2), (2, 8), (8, OLDEST_MONTHS))  # in months: each target is forecast once from within each range
-OCEAN_MONTHS = 6  # the ocean is never staler than this, however late the catch
+AGES = ((0, 2), (2, 8), (8, OLDEST_CATCH_MONTHS))  # in months: each target is forecast once from within each range
 LATEST_SUPPORT_YEARS = 4
 
 
 @dataclass(frozen=True)
-class Hindcast:
-    """One past forecast of a period's fished cells, and what they gave."""
+class Hindcasts:
+    """Each past forecast has a row for each cell that was fished, then for each that was likely to be."""
 
-    target: int
-    outlook: Outlook  # of those cells, then of the cells that were likely to be fished
-    rate: Floats
+    maps: Sequence[Ints]  # each forecast's rows
+    outlook: Outlook
+    covariates: dict[str, Floats]
+    target: Ints
+    rate: Floats  # what the cell gave; NaN for the likely ones
     is_central: Floats
 
 
-def make_hindcasts(history: History, kalman: Filter, rows: Rows) -> tuple[list[Hindcast], Knowledge]:
-    """Also gives the knowledge to resume from: that of the last period to which no source can still add."""
-    random = np.random.default_rng(0)
+def make_hindcasts(history: History, kalman: Filter, rows: Rows) -> tuple[Hindcasts, State]:
+    """Also gives the state to resume from: that of the last period to which no source can still add."""
+    random, sums = np.random.default_rng(0), CatchSums(history)
     own = rows[np.flatnonzero(rows.source == OWN)]
     targets = np.unique(own.period)
     targets = targets[targets > targets[-1] - YEARS * history.periods_per_year]
     targets = np.sort(random.permutation(targets)[:MOST_TARGETS])
     labels = dict(zip(targets.tolist(), central_record(history, targets), strict=True))
-    plan = _plan(history, np.unique(rows.period), targets, random)
+    # A single period can only be forecast from the prior.
+    plan = _plan(history, np.unique(rows.period), targets, random) or {-1: targets.tolist()}
     ends = [source.end for source in kalman.scale.sources(history)]
     settled = max(min(ends), max(ends) - LATEST_SUPPORT_YEARS * history.periods_per_year)
 
-    hindcasts, kept = [], kalman.ignorance(history)
-    for knowledge in kalman.follow(history, kept, rows):
-        origin = knowledge.belief.period
-        if origin < settled:
-            kept = knowledge
-        for target in plan[origin]:
-            fished = own[own.span(target)]
+    found, kept = [], State.prior(kalman.basis)
+    for state in chain([kept], kalman.follow(history, kept, rows)):
+        if state.period < settled:
+            kept = state
+        if state.period not in plan:
+            continue
+        covariates = sums.up_to(state.period)
+        for target in plan[state.period]:
+            fished, month = own[own.span(target)], history.month_of(np.array(target)).item()
             fished = fished[random.permutation(len(fished))[:MOST_CELLS]]
-            lead = int(random.integers(OCEAN_MONTHS * history.periods_per_year // 12)) + 1
-            cells = np.append(fished.cell, knowledge.tallies.likely_cells(history.month_of(np.array(target)).item()))
-            outlook = kalman.look(history, knowledge, target, cells, max(origin, target - lead))
-            hindcasts.append(Hindcast(target, outlook, fished.rate, labels[target][fished.cell]))
-    return hindcasts, kept
-
-
-def joined(hindcasts: list[Hindcast]) -> tuple[Outlook, Floats]:
-    """The outlook of all their fished cells, and the rates that came."""
-    fished = ([column[: len(each.rate)] for column in vars(each.outlook).values()] for each in hindcasts)
-    return Outlook(*map(np.concatenate, zip(*fished, strict=True))), np.concatenate([each.rate for each in hindcasts])
+            lead = int(random.integers(OLDEST_OCEAN_MONTHS * history.periods_per_year // 12)) + 1
+            cells = np.append(fished.cell, covariates.likely_cells(month))
+            outlook = kalman.look(history, state, target, cells, max(state.period, target - lead))
+            rate = np.append(fished.rate, np.full(len(cells) - len(fished), np.nan))
+            outcome = {"target": np.full(len(cells), target), "rate": rate, "is_central": labels[target][cells]}
+            found.append((vars(outlook), covariates.at(month, cells), outcome))
+    outlooks, known, outcomes = map(joined, zip(*found, strict=True))
+    maps = np.split(np.arange(len(outcomes["rate"])), np.cumsum([len(each["rate"]) for *_, each in found])[:-1])
+    return Hindcasts(maps, Outlook(**outlooks), known, **outcomes), kept
 
 
 def _plan(history: History, fished: Ints, targets: Ints, random: np.random.Generator) -> dict[int, list[int]]:

@@ -6,15 +6,19 @@ from dataclasses import dataclass, fields, is_dataclass
 from typing import Any
 
 import numpy as np
+from scipy.special import expit, logit
 from threadpoolctl import ThreadpoolController
 
-from models.central import name_central
+from models.central import TERCILE, monthly_medians, name_central
+from models.covariates import FADING_YEARS, CatchSums
 from models.history import History
 from models.interface import Forecast, Model, Samples, Tabular, Trained, Training
-from models.kriging.calibration import Calibration, central_margins, fit_calibration
-from models.kriging.filter import Filter, Knowledge, fit_filter
-from models.kriging.hindcasts import Hindcast, joined, make_hindcasts
-from models.series import Ints
+from models.kriging.calibration import Calibration, calibration_covariates, fit_calibration
+from models.kriging.distribution import DeltaGamma, Scatter, fit_scatter, logistic_slopes, scatter_design
+from models.kriging.filter import Filter, fit_filter
+from models.kriging.hindcasts import make_hindcasts
+from models.kriging.state import State
+from models.series import Floats, Ints
 
 # The matrices are small: threads gain nothing, stall when cores are busy, and make results depend on their number.
 one_thread = ThreadpoolController().wrap(limits=1, user_api="blas")
@@ -23,8 +27,10 @@ one_thread = ThreadpoolController().wrap(limits=1, user_api="blas")
 @dataclass(frozen=True)
 class Fitted:
     kalman: Filter
-    knowledge: Knowledge
+    state: State
     calibration: Calibration
+    scatter: Scatter
+    central_slopes: Floats  # from the distribution's log odds of a central ground to those that came true
 
 
 class Kriging(Model):
@@ -32,52 +38,85 @@ class Kriging(Model):
 
     features = Tabular()
     uses_other_sources = True
+    version = 2
 
     @one_thread
     def fit(self, samples: Samples, history: History, training: Training) -> Trained:
         kalman, rows = fit_filter(history)
-        hindcasts, knowledge = make_hindcasts(history, kalman, rows)
-        calibration = fit_calibration(history, kalman.scale, hindcasts)
+        past, state = make_hindcasts(history, kalman, rows)
+        unit, fished = kalman.scale.mean, np.flatnonzero(np.isfinite(past.rate))
+        years_old = (past.target.max() - past.target[fished]) / history.periods_per_year
+        rate, weights = past.rate[fished], np.exp(-years_old / FADING_YEARS)
+        covariates = calibration_covariates(past.outlook, past.covariates, unit)
+        calibration = fit_calibration(covariates[fished], past.outlook[fished], rate, weights, years_old.astype(int))
+
+        mean = past.outlook.rate * calibration.factor(covariates, past.outlook)
+        design = scatter_design(mean, past.outlook, past.covariates)
+        scatter = fit_scatter(mean[fished], design[fished], rate, weights)
+        expected, central = scatter.around(mean, design), _CentralOdds(history, unit)
+        odds = np.vstack(
+            [
+                central.design(expected[each], past.target[each[0]], np.flatnonzero(np.isnan(past.rate[each])))
+                for each in past.maps
+            ]
+        )
+        central_slopes = logistic_slopes(odds[fished], past.is_central[fished], weights, np.array([0, 1]))
+
         settings: dict[str, float | str] = {"patterns": len(kalman.basis.field)}
         for name, ratio in zip(kalman.scale.support, kalman.scale.ratios[1:].tolist(), strict=True):
             settings[f"catch_ratio.{name}"] = ratio
-        scores = _scores(calibration, hindcasts, kalman.scale.mean) if hindcasts else {}
-        return Trained(_flatten(Fitted(kalman, knowledge, calibration)), scores=scores, settings=settings)
+        # The calibration has seen these rows, so they are no track record.
+        error = unit * (mean[fished] - rate)
+        scores = {"hindcast_rmse": float(np.sqrt(np.mean(error**2))), "hindcast_mae": float(np.abs(error).mean())}
+        fitted = Fitted(kalman, state, calibration, scatter, central_slopes)
+        return Trained(_flatten(fitted), scores=scores, settings=settings)
 
     @one_thread
     def predict(self, trained: Trained, history: History, targets: Ints) -> Forecast:
         fitted: Fitted = _restore(Fitted, trained.state)
-        kalman, calibration, unit = fitted.kalman, fitted.calibration, fitted.kalman.scale.mean
-        knowledge = _catch_up(kalman, fitted.knowledge, history)
-        margins = central_margins(history, kalman.scale)
-        figures = np.empty((6, len(targets), len(history.lat)))
-        for index, target in enumerate(targets.tolist()):
-            outlook = kalman.look(history, knowledge, target, np.arange(len(history.lat)), target)
-            mean, spread = calibration.mean_and_spread(outlook)
-            likely = knowledge.tallies.likely_cells(history.month_of(targets[index]).item())
+        kalman, unit, cells = fitted.kalman, fitted.kalman.scale.mean, np.arange(len(history.lat))
+        state, central = _catch_up(kalman, fitted.state, history), _CentralOdds(history, unit)
+        known = CatchSums(history).up_to(history.catch.end - 1)
+        figures = np.empty((7, len(targets), len(cells)))
+        for index, (target, month) in enumerate(zip(targets.tolist(), history.month_of(targets).tolist(), strict=True)):
+            outlook, covariates = kalman.look(history, state, target, cells, target), known.at(month, cells)
+            factor = fitted.calibration.factor(calibration_covariates(outlook, covariates, unit), outlook)
+            mean = factor * outlook.rate
+            expected = fitted.scatter.around(mean, scatter_design(mean, outlook, covariates))
             figures[:, index] = (
                 unit * mean,
-                *unit * calibration.interval(outlook, spread),
-                unit * (outlook.normal**2 + spread**2),
-                unit * (outlook.root**2 - outlook.without_ocean**2),
-                calibration.chance(margins(target, mean, spread, likely)),
+                *(unit * expected.exceeded_with(level) for level in fitted.scatter.levels),
+                unit * factor * outlook.normal,
+                unit * factor * (outlook.rate - outlook.without_ocean),
+                expit(central.design(expected, target, known.likely_cells(month)) @ fitted.central_slopes),
+                expected.p_catch,
             )
-        cpue, low, high, normal, ocean_part, p_central = figures
-        return Forecast(cpue, low, high, p_central, name_central(p_central, history, targets), normal, ocean_part)
+        cpue, low, high, normal, ocean_part, p_central, p_catch = figures
+        is_central = name_central(p_central, history, targets)
+        return Forecast(cpue, low, high, p_central, is_central, normal, ocean_part, p_catch)
 
 
-def _scores(calibration: Calibration, hindcasts: list[Hindcast], unit: float) -> dict[str, float]:
-    """Over all ages of catch. The calibration has seen these rows, so they are no track record."""
-    outlook, rate = joined(hindcasts)
-    error = unit * (calibration.mean_and_spread(outlook)[0] - rate)
-    return {"hindcast_rmse": float(np.sqrt(np.mean(error**2))), "hindcast_mae": float(np.abs(error).mean())}
+class _CentralOdds:
+    def __init__(self, history: History, unit: float) -> None:
+        self._history = history
+        self._medians = monthly_medians(history) / (unit or np.inf) if history.label == "median" else None
+
+    def design(self, expected: DeltaGamma, period: int, likely: Ints) -> Floats:
+        """A constant, and each row's log odds of passing the median, or the tercile of the `likely` rows."""
+        threshold: Floats | float
+        if self._medians is None:
+            threshold = expected[likely].exceeded_by(1 - TERCILE)
+        else:
+            threshold = self._medians[self._history.month_of(np.array(period)) - 1]
+        odds = logit(expected.chance_above(threshold).clip(0.001, 0.999))
+        return np.column_stack([np.ones_like(odds), odds])
 
 
-def _catch_up(kalman: Filter, knowledge: Knowledge, history: History) -> Knowledge:
-    if knowledge.belief.period >= max(source.end for source in kalman.scale.sources(history)):
+def _catch_up(kalman: Filter, state: State, history: History) -> State:
+    if state.period >= max(source.end for source in kalman.scale.sources(history)):
         raise ValueError("kriging was fitted to catch that this history does not know yet")
-    rows = kalman.scale.rows(history, knowledge.belief.period + 1)
-    return deque(kalman.follow(history, knowledge, rows), maxlen=1)[0] if len(rows) else knowledge
+    rows = kalman.scale.rows(history, state.period + 1)
+    return deque(kalman.follow(history, state, rows), maxlen=1)[0] if len(rows) else state
 
 
 def _flatten(value: Any, path: str = "") -> dict[str, np.ndarray]:

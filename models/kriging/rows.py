@@ -4,14 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.history import Catch, History
+from models.history import Catch, History, cap_of
 from models.normals import recent_periods
 from models.series import Floats, Ints, mean_of_known
 
 OWN = 0  # the source that is forecast; its support follows
 MOST_EFFORT_RATIO = 100
-CAP_OVER_99TH_PERCENTILE = 3  # so that one mistyped catch cannot bend the map
-LEAST_SPREAD = 0.01
 FEWEST_PAIRS = 30
 
 
@@ -23,8 +21,8 @@ class Rows:
     cell: Ints
     source: Ints
     rate: Floats  # CPUE in the fishery's own terms, over its mean
-    score: Floats  # the square root of that, standardised: what the Gaussian process describes
     log_effort: Floats  # 0 at the source's median
+    grain: Floats  # the rate that one fish or school would give
 
     def __len__(self) -> int:
         return len(self.period)
@@ -43,10 +41,9 @@ class Scale:
     support: np.ndarray  # names
     ratios: Floats  # [source] own CPUE over the source's
     efforts: Floats  # [source] median
-    mean: float
+    grains: Floats  # [source] in CPUE at that effort
+    mean: float  # 0 for a species never caught
     cap: float
-    centre: float  # of the square root of the rate
-    spread: float
 
     def sources(self, history: History) -> list[Catch]:
         return [history.catch, *(history.support[name] for name in self.support)]
@@ -57,20 +54,14 @@ class Scale:
         for source, catch in enumerate(self.sources(history)):
             period, cell = np.nonzero(np.isfinite(catch.cpue[first:]))
             period = period + first
-            rate = np.clip(catch.cpue[period, cell] * self.ratios[source] / self.mean, 0, self.cap)
+            rate = np.minimum(catch.cpue[period, cell] * self.ratios[source], self.cap) / (self.mean or np.inf)
             effort = np.clip(
                 catch.effort[period, cell] / self.efforts[source], 1 / MOST_EFFORT_RATIO, MOST_EFFORT_RATIO
             )
-            found.append((period, cell, np.full(len(cell), source), rate, self.score(rate), np.log(effort)))
+            grain = self.grains[source] / effort / (self.mean or np.inf)
+            found.append((period, cell, np.full(len(cell), source), rate, np.log(effort), grain))
         rows = Rows(*map(np.concatenate, zip(*found, strict=True)))
         return rows[np.argsort(rows.period, kind="stable")]
-
-    def score(self, rate: Floats) -> Floats:
-        return (np.sqrt(rate) - self.centre) / self.spread
-
-    def root(self, score: Floats) -> Floats:
-        """The square root of the rate that a score stands for."""
-        return np.maximum(self.centre + self.spread * score, 0)
 
 
 def fit_scale(history: History) -> Scale:
@@ -81,18 +72,15 @@ def fit_scale(history: History) -> Scale:
     sources = [own, *(history.support[name] for name in support)]
     factors = np.array([1, *support.values()])
     cpue = np.concatenate([_known(each.cpue[first:]) * factor for each, factor in zip(sources, factors, strict=True)])
-    cap = _cap(cpue)
-    cpue = np.clip(cpue, 0, cap)
-    mean = cpue.mean() or 1.0
-    root = np.sqrt(cpue / mean)
+    cap = cap_of(cpue)
+    efforts = np.array([np.median(each.effort[np.isfinite(each.cpue)]) for each in sources])
     return Scale(
         support=np.array(list(support), str),
         ratios=factors,
-        efforts=np.array([np.median(each.effort[np.isfinite(each.cpue)]) for each in sources]),
-        mean=mean,
-        cap=cap / mean,
-        centre=root.mean(),
-        spread=max(root.std(), LEAST_SPREAD),
+        efforts=efforts,
+        grains=factors * [_grain(each, first) for each in sources] / efforts,
+        mean=np.minimum(cpue, cap).mean(),
+        cap=cap,
     )
 
 
@@ -109,14 +97,15 @@ def catch_ratio(own: Catch, other: Catch) -> float:
         theirs = np.full(ours.shape, np.nanmean(other.cpue))
     is_pair = np.isfinite(ours + theirs)
     our_total, their_total = (
-        np.minimum(each, _cap(each)).sum(dtype=float) for each in (ours[is_pair], theirs[is_pair])
+        np.minimum(each, cap_of(each)).sum(dtype=float) for each in (ours[is_pair], theirs[is_pair])
     )
     return float(our_total / their_total) if their_total > 0 else 0.0
 
 
-def _cap(cpue: Floats) -> float:
-    caught = cpue[cpue > 0]
-    return CAP_OVER_99TH_PERCENTILE * float(np.quantile(caught, 0.99, method="lower")) if len(caught) else np.inf
+def _grain(source: Catch, first: int) -> float:
+    """The size of one catch. Where nearly all rows are zero it is their median; where none is, their least."""
+    catch = _known(source.capped[first:] * source.effort[first:])
+    return float(np.quantile(catch[catch > 0], np.mean(catch == 0) / 2, method="lower")) if catch.any() else 0.0
 
 
 def _known(values: Floats) -> Floats:

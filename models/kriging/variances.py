@@ -6,46 +6,43 @@ import numpy as np
 from scipy.linalg import lapack
 
 from models.history import History
-from models.kriging.processes import KERNELS, Part, Process, process_of_field, spatial_kernels
+from models.kriging.observation import Linearised
+from models.kriging.processes import KERNELS, Process, process_of_field, spatial_kernels
 from models.kriging.rows import Rows
 from models.series import Floats, Ints
 
 BLOCKS = 8
 BLOCK_ROWS = 350
 ROUNDS = 10
+LONGEST_STEP = 1.5
 YEARS = 15
-PRIOR_NOISE = 0.1
+PRIOR_DISPERSION = 0.1
 PRIOR_STRENGTH = 0.3  # in degrees of freedom
-LEAST_NOISE = 0.003  # keeps single precision safe on data with no noise
+LEAST_DISPERSION = 0.003  # keeps single precision safe on data with no noise
 
 
 @dataclass(frozen=True)
 class Variances:
     kernels: Floats  # [process, kernel]
-    noise: Floats  # [source, 2]: a constant part, and one inverse to effort
-
-
-def noise_variance(noise: Floats, source: Ints | int, log_effort: Floats) -> Floats:
-    return noise[source, 0] + noise[source, 1] * np.exp(-log_effort)
+    dispersion: Floats  # [source, 2]: a constant part, and one inverse to effort
+    noise: float  # the variance with which a typical row observes the predictor
 
 
 def fit_variances(history: History, processes: list[Process], rows: Rows, multipliers: Floats) -> Variances:
     """The covariance is linear in the variances, so each is scaled by how much of it the data use (MacKay's update)."""
     sources = int(rows.source.max()) + 1
     blocks = [_Block(history, processes, rows[index], multipliers[index], sources) for index in _blocks(history, rows)]
-    prior = np.concatenate([np.repeat([each.prior for each in processes], KERNELS), np.full(2 * sources, PRIOR_NOISE)])
+    prior = np.concatenate([*(each.priors for each in processes), np.full(2 * sources, PRIOR_DISPERSION)])
     split = len(processes) * KERNELS
 
-    def unpack(flat: Floats) -> Variances:
-        return Variances(flat[:split].reshape(-1, KERNELS), np.maximum(flat[split:], LEAST_NOISE).reshape(-1, 2))
+    def unpack(flat: Floats) -> tuple[Floats, Floats]:
+        return flat[:split].reshape(-1, KERNELS), np.maximum(flat[split:], LEAST_DISPERSION).reshape(-1, 2)
 
     flat = prior
     for _ in range(ROUNDS):
-        used, offered = np.sum([block.evidence(unpack(flat)) for block in blocks], axis=0)
-        flat = (flat**2 * np.maximum(used, 0) + PRIOR_STRENGTH * prior) / (
-            flat * np.maximum(offered, 0) + PRIOR_STRENGTH
-        )
-    return unpack(flat)
+        used, offered = np.sum([block.evidence(*unpack(flat)) for block in blocks], axis=0).clip(0)
+        flat = (flat**2 * used + PRIOR_STRENGTH * prior) / (flat * offered + PRIOR_STRENGTH)
+    return Variances(*unpack(flat), 1 / np.mean([np.mean(1 / block.noise) for block in blocks]))
 
 
 def _blocks(history: History, rows: Rows) -> list[Ints]:
@@ -69,33 +66,36 @@ class _Block:
     """The covariances of some rows, as one triangle of pairs."""
 
     def __init__(self, history: History, processes: list[Process], rows: Rows, multipliers: Floats, sources: int):
-        self.score = rows.score.astype(np.float32)
+        self.rows, self.noise = rows, np.ones(len(rows))
+        self.predictor = np.log((rows.rate + 3 * rows.rate.mean() + 0.01) / 4).clip(-1.5)
+        self.is_source = np.arange(sources)[:, None, None] == rows.source
         self.first, self.second = first, second = np.tril_indices(len(rows))
         self.place = first * len(rows) + second
         self.copies = np.where(first == second, 1, 2).astype(np.float32)
         months = (np.abs(rows.period[first] - rows.period[second]) * 12 / history.periods_per_year).astype(np.float32)
         self.in_time = np.zeros((len(processes), len(first)), np.float32)
         for index, (process, field) in enumerate(zip(processes, _fields(processes), strict=True)):
-            if process.part != Part.ABUNDANCE:  # its multiplier is not known yet, so it keeps its prior
-                products = (multipliers[:, field] @ multipliers[:, field].T).take(self.place)
-                self.in_time[index] = products * np.exp(-np.minimum(months / process.months, 20))
+            products = (multipliers[:, field] @ multipliers[:, field].T).take(self.place)
+            self.in_time[index] = products * np.exp(-np.minimum(months / process.months, 20))
         cells, position = np.unique(rows.cell, return_inverse=True)
         kernels = spatial_kernels(history, cells, cells).reshape(KERNELS, -1)
         self.in_space = kernels.take(position[first] * len(cells) + position[second], axis=1)
-        self.noises = np.zeros((sources, 2, len(rows)))
-        self.noises[rows.source, :, np.arange(len(rows))] = np.exp(np.outer(rows.log_effort, [0, -1]))
 
-    def evidence(self, variances: Variances) -> Floats:
-        """[2, variance]: with K the covariance and D its derivative, y'K⁻¹DK⁻¹y and the trace of K⁻¹D."""
-        size = len(self.score)
-        noises = self.noises.reshape(-1, size)
+    def evidence(self, kernels: Floats, dispersion: Floats) -> Floats:
+        """[2, variance]: with K the covariance and D its derivative, y'K⁻¹DK⁻¹y and the trace of K⁻¹D.
+
+        y is the working response at the present guess of the predictor, which then takes a step toward its mode.
+        """
+        size, local = len(self.rows), Linearised.near(self.predictor, self.rows)
+        noises = (self.is_source * local.noise_parts).reshape(-1, size)
+        self.noise, response = local.count_noise + dispersion.ravel() @ noises, self.predictor + local.residual
         covariance = np.zeros(size * size, np.float32)
-        spatial = variances.kernels.astype(np.float32) @ self.in_space
-        covariance[self.place] = np.einsum("pn,pn->n", spatial, self.in_time)
-        covariance[:: size + 1] += variances.noise.ravel() @ noises
+        covariance[self.place] = np.einsum("pn,pn->n", kernels.astype(np.float32) @ self.in_space, self.in_time)
+        covariance[:: size + 1] += self.noise
         factor, _ = lapack.spotrf(covariance.reshape(size, size).T, overwrite_a=True)
-        weights, _ = lapack.spotrs(factor, self.score)
+        weights, _ = lapack.spotrs(factor, response)
         inverse, _ = lapack.spotri(factor, overwrite_c=True)
+        self.predictor += 0.8 * np.clip(response - self.noise * weights - self.predictor, -LONGEST_STEP, LONGEST_STEP)
 
         def traces(pairs: Floats, diagonal: Floats) -> Floats:
             return np.append(self.in_time @ (self.in_space * (pairs * self.copies)).T, noises @ diagonal)

@@ -8,7 +8,9 @@ import duckdb
 import pytest
 
 from flows.cli.running import start_flow
-from flows.outcome import FAILED, PARTIAL
+from flows.outcome import FAILED, PARTIAL, RunFailed
+from models.bounds import local_range
+from models.registry import MODELS
 from tests.flows.processes import program, started, without_server
 from warehouse.errors import Refusal
 from warehouse.simulation.project import write_demo
@@ -41,6 +43,24 @@ def test_a_failed_model_leaves_the_others_and_the_exit_status_says_so(site, fish
     assert "cnn_cross was left out of 2024-07: a GPU is required" in done.stderr
     assert site.rows("SELECT DISTINCT model FROM forecasts") == [("climatology",)]
     assert site.value("SELECT status FROM runs") == "partial"
+
+
+def test_a_forecast_far_above_its_cell_and_neighbours_is_refused_and_the_rest_is_served(site, monkeypatch):
+    kriging, predict = MODELS["kriging"], MODELS["kriging"].predict
+
+    def with_a_spike(trained, history, targets):
+        found, highest = predict(trained, history, targets), local_range(history)[1]
+        found.cpue[0, highest.argmin()] = 4 * highest.min()
+        return found
+
+    monkeypatch.setattr(kriging, "predict", with_a_spike)
+    with pytest.raises(RunFailed, match=r"kriging was left out .* cell at lat .* its neighbours have ever given"):
+        site.run()
+    assert site.rows("SELECT member, cpue_weight FROM ensemble_weights WHERE left_out IS NOT NULL") == [("kriging", 0)]
+    assert site.rows("SELECT count(cpue), count(p_catch) FROM latest_forecasts") == [(6 * 42, 6 * 42)]
+    assert site.rows(
+        "SELECT catch_age_months, round(sum(cpue_weight), 6) FROM ensemble_weights_by_age GROUP BY 1 ORDER BY 1"
+    ) == [(age, 1) for age in range(13, 19)]
 
 
 def test_the_warehouse_alone_restores_a_home(site, tmp_path):

@@ -6,11 +6,18 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 from scipy.signal import lfilter
 
+from models.central import central_record
+from models.habitat import training_columns
 from models.history import Catch, History
-from models.interface import Training
+from models.interface import Habitat, Samples, Training
 from models.series import Series
 
 ALL_YEAR = tuple(range(1, 13))
+
+
+def open_sea(rows, columns):
+    cell = np.arange(rows * columns).reshape(rows, columns)
+    return np.hstack([[cell[:-1].ravel(), cell[1:].ravel()], [cell[:, :-1].ravel(), cell[:, 1:].ravel()]])
 
 
 def grounds(years=10, per_year=12, season=ALL_YEAR, shape=(5, 6), degrees=5.0, fished=0.7, ocean=0.0, seed=0):
@@ -35,6 +42,7 @@ def grounds(years=10, per_year=12, season=ALL_YEAR, shape=(5, 6), degrees=5.0, f
         lat=degrees * (row - shape[0] / 2 + 0.5),
         lon=170 + degrees * (column + 0.5),
         is_sea=np.ones(cells, bool),
+        links=open_sea(*shape),
         cell_degrees=degrees,
         first_year=2000,
         calendar_months=months,
@@ -56,7 +64,15 @@ def late(history, periods):
 
 
 def fit(model, history, issue):
-    return model.fit(None, history.known_at(issue).for_training(), Training())
+    known = history.known_at(issue).for_training()
+    return model.fit(habitat_samples(known) if isinstance(model.features, Habitat) else None, known, Training())
+
+
+def habitat_samples(history):
+    place = np.nonzero(np.isfinite(history.catch.cpue))
+    is_central = central_record(history, np.arange(len(history.catch.cpue)))[place] > 0
+    columns = training_columns(history, *place)
+    return Samples(*place, history.catch.effort[place], history.catch.cpue[place], is_central, habitat=columns)
 
 
 def forecast(model, history, issue, leads=3):
@@ -69,3 +85,4 @@ def assert_sound(forecast, shape):
     assert (forecast.cpue >= 0).all() and (forecast.normal >= 0).all()
     assert (forecast.cpue_p10 >= 0).all() and (forecast.cpue_p10 <= forecast.cpue_p90).all()
     assert (forecast.p_central >= 0).all() and (forecast.p_central <= 1).all()
+    assert (forecast.p_catch >= 0).all() and (forecast.p_catch <= 1).all()

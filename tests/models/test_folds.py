@@ -16,6 +16,7 @@ def history(catch_end, ocean_end, season=tuple(range(1, 13))):
         lat=np.zeros(2),
         lon=np.arange(2.0),
         is_sea=np.ones(2, bool),
+        links=np.array([[0], [1]]),
         cell_degrees=1,
         first_year=1990,
         calendar_months=np.arange(1, 13),

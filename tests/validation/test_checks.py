@@ -1,5 +1,6 @@
 from datetime import date
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -13,8 +14,9 @@ CELLS = pl.DataFrame({"lat": [2.5, 7.5], "lon": 172.5, "period_start": DAY, "fil
 CATCH = CELLS.with_columns(effort=100.0, catch=500.0, cpue=5.0)
 OCEAN = CELLS.drop("line").with_columns(layer=pl.lit("cells"), variable=pl.lit("sst"), value=28.0)
 FORECASTS = CELLS.with_columns(
-    issued=DAY, target_start=DAY, lead=1, cpue=5.0, cpue_p10=1.0, cpue_p90=9.0, p_central=0.5
+    issued=DAY, target_start=DAY, lead=1, cpue=5.0, cpue_p10=1.0, cpue_p90=9.0, p_central=0.5, p_catch=0.9
 )
+RANGE = np.array([[0, 2], [1000, 20]])  # the lowest and highest catch near each cell
 
 
 def second_row(rows, **values):
@@ -29,7 +31,7 @@ def test_sound_data_passes():
     verdicts = [
         *check_catch("catch.a", CATCH, "fish per 1000 hooks"),
         *check_ocean("ocean.sst", second_row(OCEAN, value=-1.9), "sst"),
-        *check_forecasts("kriging", FORECASTS, 2, 20),
+        *check_forecasts("kriging", FORECASTS, *RANGE),
     ]
     assert all(verdict.success for verdict in verdicts)
 
@@ -65,11 +67,21 @@ def test_gaps_and_thin_coverage_only_warn():
 
 
 @pytest.mark.parametrize(
-    "change", [{"cpue": float("nan")}, {"cpue": -1}, {"cpue": 1e4}, {"cpue_p10": 10}, {"p_central": 1.1}, {"lat": 2.5}]
+    "change",
+    [
+        {"cpue": float("nan")},
+        {"cpue": -1},
+        {"cpue": 61},
+        {"cpue": 0.1},
+        {"p_catch": -1},
+        {"cpue_p10": 10},
+        {"p_central": 1.1},
+        {"lat": 2.5},
+    ],
 )
 def test_an_unsound_forecast_is_refused(change):
     assert "forecasts.kriging: 2020-01-01" in refusals(
-        check_forecasts("kriging", second_row(FORECASTS, **change), 2, 20)
+        check_forecasts("kriging", second_row(FORECASTS, **change), *RANGE)
     )
 
 

@@ -15,7 +15,7 @@ NORMAL = OBSERVED.mean(axis=0) + 0 * OBSERVED
 CHANCE = (GOOD / 20).clip(0, 1)
 
 
-def pairs(model, cpue=None, p_central=None):
+def pairs(model, cpue=None, p_central=None, p_catch=None):
     rows = pl.DataFrame(
         {
             "target_start": [
@@ -26,7 +26,7 @@ def pairs(model, cpue=None, p_central=None):
             "was_central": CENTRAL.ravel(),
         }
     )
-    figures = {"cpue": cpue, "p_central": p_central}
+    figures = {"cpue": cpue, "p_central": p_central, "p_catch": p_catch}
     rows = rows.with_columns(
         **{name: pl.lit(None, float) if values is None else values.ravel() for name, values in figures.items()}
     )
@@ -40,6 +40,7 @@ def test_every_score_equals_a_plain_calculation():
     order = np.argsort(-GOOD, axis=1)
     expected = {
         "samples": PERIODS * CELLS,
+        "bias": GOOD.mean() / OBSERVED.mean(),
         "rmse": np.sqrt(np.mean((GOOD - OBSERVED) ** 2)),
         "mae": np.abs(GOOD - OBSERVED).mean(),
         "brier": np.mean((CHANCE - CENTRAL) ** 2),
@@ -73,3 +74,12 @@ def test_a_model_that_was_added_or_removed_does_not_shorten_the_live_record():
     models = [pairs("climatology", NORMAL), pairs("ensemble", GOOD), pairs("removed", GOOD).head(5 * CELLS)]
     table = scores.skill(scores.identical_rows(pl.concat(models).with_columns(kind=pl.lit("live"))))
     assert table.select("model", "periods").rows() == [("climatology", PERIODS), ("ensemble", PERIODS)]
+
+
+def test_the_chance_of_any_catch_is_scored_against_climatologys():
+    is_caught, usual = OBSERVED > 4, np.full(OBSERVED.shape, 0.6)
+    both = pl.concat([pairs("climatology", NORMAL, p_catch=usual), pairs("good", GOOD, p_catch=CHANCE)])
+    row = scores.skill(both.with_columns(pl.col("observed") * (pl.col("observed") > 4))).row(1, named=True)
+    brier = np.mean((CHANCE - is_caught) ** 2)
+    assert (row["zero_share"], row["catch_brier"]) == pytest.approx((1 - is_caught.mean(), brier))
+    assert row["catch_skill"] == pytest.approx(1 - brier / np.mean((usual - is_caught) ** 2))

@@ -94,6 +94,7 @@ def add_forecast(db, project, name, issued=ISSUED, kind="replay", leads=3, cpue=
         cpue_p10=mean / 2,
         cpue_p90=mean * 2,
         p_central=mean.rank() / pl.len(),
+        p_catch=0.25,
         is_central=mean > mean.median(),
         normal=mean - 3,
         catch_part=1.0,
@@ -112,5 +113,6 @@ def add_forecast(db, project, name, issued=ISSUED, kind="replay", leads=3, cpue=
 
 def add_skill(db, name, lead, skill, kind="backtest", catch_delay=0):
     row = {"skill": skill, "skill_low": skill - 0.05, "skill_high": skill + 0.05, "periods": 24, "top_cpue_ratio": 1.5}
+    row |= {"zero_share": 0.5, "catch_skill": 0.12}
     row |= {"first_target": date(2017, 1, 1), "last_target": date(2018, 12, 1)}
     insert(db, "skill", [row], fishery=name, model="ensemble", lead=lead, kind=kind, catch_delay=catch_delay)

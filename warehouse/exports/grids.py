@@ -17,10 +17,12 @@ WITHOUT_UNIT = {
     "p_central": "chance of a central ground",
     "is_central": "whether a central ground is forecast",
     "is_closed": "whether a closure covers any part of the cell",
-    "rank": "rank by expected CPUE among open cells with a fishing history",
+    "rank": "rank by expected CPUE among open cells with a fishing history in that season",
     "times_fished": "periods with fishing in the last ten years of catch",
     "fished_share": "share of periods with fishing in the last ten years of catch",
     "is_rarely_fished": "whether the cell has too little fishing history to be ranked",
+    "p_catch": "chance of catching any at the cell's usual effort",
+    "is_out_of_season": "whether the cell is unranked for want of fishing at that time of year",
 }
 
 

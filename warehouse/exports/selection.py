@@ -12,7 +12,7 @@ from warehouse.grid import Grid
 from warehouse.store.database import Database, frame, scalar, select
 
 # Only the newest issue has these.
-STANDING = ("rank", "times_fished", "fished_share", "is_rarely_fished")
+STANDING = ("rank", "times_fished", "fished_share", "is_rarely_fished", "is_out_of_season")
 ROWS = f"""
     SELECT served.* EXCLUDE (set_id), {", ".join(STANDING)}
     FROM served_forecasts served LEFT JOIN latest_forecasts USING (fishery, issued, lead, lat, lon)

@@ -6,6 +6,7 @@ from warehouse.report.maps import map_of
 from warehouse.report.rows import Row, rows
 
 TOP_GROUNDS = 10
+COMMON_ZEROS = 0.1  # from this share of empty cells on, the chance of any catch is shown
 
 # A later success for another fishery or command does not mend a failed monthly run.
 TROUBLED_RUNS = """
@@ -14,10 +15,14 @@ TROUBLED_RUNS = """
         AND (command = 'run' OR started_at = max(started_at) OVER ())
     ORDER BY started_at DESC
 """
-ISSUE = """
-    SELECT issued, run_id, kind, newest_period AS newest_catch, last_target, usual_best
+ISSUE = f"""
+    SELECT issued, run_id, kind, newest_period AS newest_catch, last_target, usual_best,
+           has_chance AND (
+               SELECT avg((cpue = 0)::INTEGER) FROM observations
+               WHERE fishery = $1 AND period_start BETWEEN newest_period - INTERVAL 10 YEAR AND newest_period
+           ) >= {COMMON_ZEROS} AS has_zeros
     FROM (
-        SELECT fishery, model, issued, run_id, max(target_start) AS last_target,
+        SELECT fishery, model, issued, run_id, max(target_start) AS last_target, count(p_catch) > 0 AS has_chance,
                coalesce(quantile_cont(cpue, 0.98) FILTER (times_fished > 0), max(cpue)) AS usual_best
         FROM latest_forecasts WHERE fishery = $1 GROUP BY ALL
     )

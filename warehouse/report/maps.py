@@ -20,8 +20,8 @@ LAYERS = r"""
                floor((lat - south) / cell_degrees)::INTEGER AS row,
                floor((lon - west + 360) % 360 / cell_degrees)::INTEGER AS col,
                (COLUMNS('^(cpue.*|normal|catch_part|ocean_part)$') * $2::DOUBLE)::BIGINT AS '\1',
-               (p_central * 100)::INTEGER AS p_central,
-               is_closed::INTEGER AS closed, is_rarely_fished::INTEGER AS rare,
+               (p_central * 100)::INTEGER AS p_central, (p_catch * 100)::INTEGER AS p_catch,
+               is_closed::INTEGER AS closed, is_rarely_fished::INTEGER AS rare, is_out_of_season::INTEGER AS off_season,
                list_position($3::VARCHAR[], zone) - 1 AS zone, (zone_share * 100)::INTEGER AS zone_share
         FROM latest_forecasts JOIN fisheries USING (fishery)
         WHERE fishery = $1

@@ -26,7 +26,7 @@ scored AS (
     SELECT *, 'backtest' AS kind FROM backtests
 )
 SELECT kind, catch_delay, lead, model, target_start, scored.lat, scored.lon, scored.cpue, cpue_p10, cpue_p90, p_central,
-       outcomes.cpue AS observed, coalesce(outcomes.cpue > median, outcomes.is_central) AS was_central
+       p_catch, outcomes.cpue AS observed, coalesce(outcomes.cpue > median, outcomes.is_central) AS was_central
 FROM scored
 JOIN outcomes ON period_start = target_start AND outcomes.lat = scored.lat AND outcomes.lon = scored.lon
 LEFT JOIN medians USING (year, month)

@@ -10,6 +10,7 @@ from models.central import central_record
 from models.history import Catch, Field, History, Windows
 from models.interface import Samples, Sequence, Training
 from models.series import Series
+from tests.models.grounds import open_sea
 
 ROWS, COLUMNS, PIXELS = 4, 6, 5
 CELLS = ROWS * COLUMNS
@@ -35,6 +36,7 @@ def fleet(years=8, per_year=12, season=ALL_YEAR, stages=None, variables=("sst",)
         lat=2.5 + 5 * row,
         lon=167.5 + 5 * column,
         is_sea=np.arange(CELLS) != LAND,
+        links=open_sea(ROWS, COLUMNS),
         cell_degrees=5,
         first_year=first_year,
         calendar_months=months,

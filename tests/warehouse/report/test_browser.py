@@ -14,6 +14,7 @@ from warehouse.store.reading import published
 
 MARKUP = "z</script><img src=x onerror=alert(1)>{{7*7}}"
 CLOSED = (-22.5, -177.5)
+WINTER_GROUND = (-17.5, 172.5)
 LAND_COLOUR = (0xDC, 0xD8, 0xCD)
 # Where a position is on the page, by the map's own scales.
 PIXEL_OF = """([lat, lon]) => {
@@ -36,6 +37,8 @@ def report(tmp_path_factory):
     )
     with handmade.filling(home.folder, project) as db:
         add_forecast(db, project, "albacore")
+        db.execute("UPDATE observations SET cpue = 0 WHERE fishery = 'albacore' AND month(period_start) % 2 = 0")
+        db.execute(f"DELETE FROM observations WHERE (lat, lon) = {WINTER_GROUND} AND quarter(period_start) <> 3")
         add_forecast(db, project, MARKUP, cpue=lambda lat, *_: 0 * lat)
         for month in (1, 2, 3):
             add_forecast(db, project, "albacore", date(2018, month, 1), "backtest", leads=2)
@@ -101,6 +104,7 @@ def test_hovering_tells_of_the_cell_at_the_chosen_lead(opening):
         (-12.5, -172.5): ["12.5°S 172.5°W", "8.6–34.5", "fish per 1000 hooks", "24 periods", "ocean +2.0"],
         RARELY_FISHED: ["Rarely fished"],
         UNFISHED: ["Not fished", "Unranked"],
+        WINTER_GROUND: ["Not in this season", "Unranked"],
         CLOSED: ["Closed"],
     }.items():
         page.mouse.move(*page.evaluate(PIXEL_OF, place), steps=2)
@@ -120,6 +124,17 @@ def test_each_measure_has_its_own_colours_and_scale(opening):
     red, _, blue = seen["Difference from normal, fish per 1000 hooks"]
     assert red > blue  # above normal is warm
     assert page.locator(".chart:visible").count() == 2
+
+
+def test_the_chance_of_any_catch_shows_only_where_zeros_are_common(opening):
+    page = opening()
+    page.get_by_label("Any catch").check()
+    expect(drawn(page).locator(".scale-title:visible")).to_have_text("Chance of any catch, %")
+    expect(page.locator(".readout:visible")).to_contain_text("Any catch25%")
+    expect(page.locator(".grounds:visible")).to_contain_text("Any catch")
+    expect(page.locator(".trust:visible")).to_contain_text("chance of any catch had 12% less squared error")
+    page.get_by_role("link", name=MARKUP).click()
+    expect(drawn(page).locator(".fishery:visible")).not_to_contain_text("Any catch")
 
 
 def test_a_phone_needs_no_sideways_scrolling_and_a_tap_picks_a_cell(opening):

@@ -31,6 +31,7 @@ function measuresOf(data, cells) {
   return {
     cpue: { title: `Expected CPUE, ${data.unit}`, low: 0, high: best, palette: Viridis.Viridis256 },
     p_central: { title: "Chance of a central ground, %", low: 0, high: 100, palette: Plasma.Plasma256 },
+    p_catch: { title: "Chance of any catch, %", low: 0, high: 100, palette: Plasma.Plasma256 },
     difference: { title: `Difference from normal, ${data.unit}`, low: -widest, high: widest, palette: PuOr.PuOr11 },
   };
 }
@@ -54,17 +55,19 @@ function degrees(value, hemispheres) {
   return `${size}°${size % 180 ? hemispheres[+(within < 0)] : ""}`;
 }
 
-function describe(holder, cell, { unit, map }) {
+function describe(holder, cell, { unit, map, has_zeros }) {
   if (!cell) return holder.replaceChildren();
   const cpue = (name, sign) => figure(cell[name], map.decimals, sign);
   const standing = cell.closed ? "Closed" : cell.rank ? `Rank ${cell.rank}` : "Unranked";
   const zone = cell.zone === null ? "" : `, ${cell.zone_share}% in ${map.areas[cell.zone].zone}`;
-  const history = cell.times_fished ? (cell.rare ? "Rarely fished" : "Fished") : "Not fished";
+  const fished = cell.rare ? "Rarely fished" : cell.off_season ? "Not in this season" : "Fished";
+  const history = cell.times_fished ? fished : "Not fished";
   const facts = [
     ["Cell", `${degrees(cell.y, "NS")} ${degrees(cell.x, "EW")}`, standing + zone],
     ["Expected", cpue("cpue"), unit],
     ["80% range", `${cpue("cpue_p10")}–${cpue("cpue_p90")}`, "at the cell's usual effort"],
     ["Central ground", cell.p_central === null ? "–" : `${cell.p_central}%`, "chance"],
+    ...(has_zeros ? [["Any catch", `${cell.p_catch}%`, "chance"]] : []),
     ["Normal", cpue("normal"), `catch ${cpue("catch_part", "always")}, ocean ${cpue("ocean_part", "always")}`],
     ["History", history, `${cell.times_fished} period${cell.times_fished === 1 ? "" : "s"} in ten years`],
   ];

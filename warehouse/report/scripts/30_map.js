@@ -66,7 +66,7 @@ function drawMap({ map, top }, cells, name, { low, high, palette }, room, zoom) 
   const shades = { field: "value", transform: new Bokeh.LinearColorMapper({ palette, low, high }) };
   const source = new Bokeh.ColumnDataSource({ data: { value: open.map((cell) => cell[name]) } });
   squares(open, { source, fill_color: shades, line_color: shades, line_width: 0.6 });
-  const [rare, closed] = [open.filter((cell) => cell.rare), cells.filter((cell) => cell.closed)];
+  const [rare, closed] = [open.filter((cell) => cell.rare || cell.off_season), cells.filter((cell) => cell.closed)];
   squares(rare, { fill_color: "white", fill_alpha: 0.5, hatch_pattern: "/", hatch_scale: 10, hatch_alpha: 0.25 });
   squares(closed, { fill_color: "#8e959b", hatch_pattern: "x", hatch_scale: 8, hatch_alpha: 0.5 });
   drawLand(plot, map.land);

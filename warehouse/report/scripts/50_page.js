@@ -35,7 +35,7 @@ function prepare(section) {
       map.plot.js_event_callbacks[event] = [{ execute: (position) => choose(cellAt(position)) }];
     }
     point((pointed && cellAt(pointed)) ?? cells.find((cell) => cell.rank === 1) ?? cells[0]);
-    showScale(part(".scale"), measures[name], name !== "p_central");
+    showScale(part(".scale"), measures[name], !name.startsWith("p_"));
     // Holding the height keeps the page from jumping while the plots are replaced.
     section.style.minHeight = `${section.offsetHeight}px`;
     section.setAttribute("aria-busy", true);

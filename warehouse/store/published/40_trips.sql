@@ -23,11 +23,11 @@ FROM (
 JOIN latest_forecasts f ON fishery = known['fishery'] AND lead = known['lead']
 WHERE rank IS NOT NULL
 ORDER BY rank;
-COMMENT ON MACRO TABLE grounds IS 'The open cells with a fishing history, best first, from `latest_forecasts`.';
+COMMENT ON MACRO TABLE grounds IS 'The open cells with a fishing history at that time of year, best first, from `latest_forecasts`.';
 
 CREATE OR REPLACE MACRO best_grounds(of_fishery, port_lat, port_lon, range_nm, at_lead) AS TABLE
 SELECT rank, target_start, lat, lon, round(nautical_miles(asked_lat, asked_lon, lat, lon))::INTEGER AS distance_nm,
-       cpue, cpue_p10, cpue_p90, unit, p_central, fished_share, zone, zone_share, is_simulated
+       cpue, cpue_p10, cpue_p90, unit, p_central, fished_share, zone, zone_share, is_simulated, p_catch
 FROM (SELECT port_lat AS asked_lat, port_lon AS asked_lon, range_nm AS asked_range) asked, grounds(of_fishery, at_lead)
 WHERE nautical_miles(asked_lat, asked_lon, lat, lon) <= asked_range
 ORDER BY rank;

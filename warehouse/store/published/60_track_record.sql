@@ -13,7 +13,7 @@ SELECT fishery, lead, target_start, kind,
             WHEN skill_high < 0 THEN 'worse than climatology'
             ELSE 'not clearly better than climatology' END AS verdict,
        skill, skill_low, skill_high, hit_rate, coverage, top_cpue_ratio, first_target, last_target, periods,
-       catch_delay, hidden_months AS actual_catch_delay, is_simulated
+       catch_delay, hidden_months AS actual_catch_delay, is_simulated, bias, zero_share, catch_skill
 FROM served JOIN skill USING (fishery, lead)
 WHERE model = 'ensemble'
 QUALIFY row_number() OVER (PARTITION BY fishery, lead, kind ORDER BY abs(catch_delay - hidden_months), catch_delay DESC) = 1

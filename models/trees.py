@@ -1,0 +1,66 @@
+"""A habitat model: extremely randomised trees, whose forecasts are means of past catches and so never exceed them."""
+
+import pickle
+from importlib.metadata import version
+
+import numpy as np
+
+from models.bounds import local_range
+from models.central import name_central
+from models.covariates import FADING_YEARS, effort_weight
+from models.habitat import Columns, forecast_columns
+from models.history import History
+from models.interface import Forecast, Habitat, Model, Samples, Trained, Training
+from models.series import Floats, Ints, joined
+
+TREES = 40
+LEAF_CATCHES = 5  # a leaf has room for this many, so the rarer the species, the larger its leaves
+MOST_LEAVES = 1500
+CHANCE_WEIGHT = 0.3  # of the two chances beside CPUE, in choosing splits
+
+
+class Trees(Model):
+    features = Habitat()
+    # A pickle is only good for the scikit-learn that wrote it.
+    version = f"1, scikit-learn {version('scikit-learn')}"
+
+    def fit(self, samples: Samples, history: History, training: Training) -> Trained:
+        from sklearn.ensemble import ExtraTreesRegressor
+        from sklearn.impute import SimpleImputer
+        from sklearn.pipeline import make_pipeline
+        from sklearn.preprocessing import StandardScaler
+
+        cpue = history.catch.capped[samples.period, samples.cell]
+        scales = np.array([cpue.std() or 1, 1 / CHANCE_WEIGHT, 1 / CHANCE_WEIGHT])
+        years_old = (samples.period.max() - samples.period) / history.periods_per_year
+        weight = effort_weight(samples.effort / np.median(samples.effort)) * np.exp(-years_old / FADING_YEARS)
+        leaf = max(LEAF_CATCHES * len(cpue) // max(int(np.count_nonzero(cpue)), 1), len(cpue) // MOST_LEAVES)
+        forest = ExtraTreesRegressor(TREES, min_samples_leaf=leaf, max_features=0.5, random_state=training.seed)
+        model = make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler(), forest)
+        outcomes = np.column_stack([cpue, cpue > 0, samples.is_central]) / scales
+        model.fit(_matrix(samples.habitat), outcomes, extratreesregressor__sample_weight=weight)
+        shares = zip(samples.habitat, forest.feature_importances_.round(3).tolist(), strict=True)
+        return Trained(
+            {"pipeline": np.frombuffer(pickle.dumps(model), np.uint8), "scales": scales},
+            settings={"trees": TREES, "least_leaf": leaf} | {f"importance.{name}": share for name, share in shares},
+        )
+
+    def predict(self, trained: Trained, history: History, targets: Ints) -> Forecast:
+        model = pickle.loads(trained.state["pipeline"].data)
+        columns = joined(forecast_columns(history, targets))
+        figures = (model.predict(_matrix(columns)) * trained.state["scales"]).T.reshape(3, 3, len(targets), -1)
+        # Like water far away is no reason to expect more than a place has ever given.
+        cpue, without_ocean, normal = np.minimum(figures[0], local_range(history)[1])
+        p_catch, p_central = figures[1:, 0].clip(0, 1)
+        return Forecast(
+            cpue=cpue,
+            p_catch=p_catch,
+            p_central=p_central,
+            is_central=name_central(p_central, history, targets),
+            normal=normal,
+            ocean_part=cpue - without_ocean,
+        )
+
+
+def _matrix(columns: Columns) -> Floats:
+    return np.column_stack(list(columns.values()))

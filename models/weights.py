@@ -1,0 +1,64 @@
+"""The ensemble's weights. Every member earns its own from forecasts of catch that it had not seen."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import softmax
+
+from models.interface import Forecast, Trained
+from models.series import Bools, Floats, Ints
+
+FIGURES = ("cpue", "p_central", "p_catch")
+AGES = np.array([1, 2, 4, 8, 16, 32])  # months from the newest catch to the target; each has its own weights
+TEMPERATURE = 0.4  # over the root of the record's periods: the share of extra error that divides a weight by e
+SHRINKAGE = 2  # of least squares toward those weights; a few years of record cannot bear much less
+
+
+@dataclass(frozen=True)
+class Record:
+    """One entry per past issue, lead and fished cell. The members' arrays are flat and aligned with the others."""
+
+    period: Ints  # the target
+    age: Floats  # in months
+    observed: Floats
+    is_central: Bools
+    members: Mapping[str, Forecast]
+
+
+def fit_weights(record: Record, members: Sequence[str]) -> Trained:
+    """Each figure's weights as [age, member], for the models that trained. What they leave of 1 is climatology's."""
+    state = {"members": np.array(members)}
+    # A period with no catch tells little of who forecasts it best.
+    periods = len(np.unique(record.period[record.observed > 0]))
+    for figure, outcome in zip(FIGURES, (record.observed, record.is_central, record.observed > 0), strict=True):
+        past = [getattr(record.members.get(name), figure, None) for name in members]
+        known = [index for index, values in enumerate(past) if values is not None]
+        state[figure] = np.zeros((len(AGES), len(members)))
+        if known and periods:
+            errors = np.column_stack([values - outcome.astype(float) for values in past if values is not None])
+            earned = [_earned(_error_products(errors, record, age), periods) for age in AGES]
+            state[figure][:, known] = np.array(earned) * periods / (periods + 1)
+    return Trained(state)
+
+
+def _error_products(errors: Floats, record: Record, age: float) -> Floats:
+    """[member, member] mean products of errors near that age, in which a wild period counts for less."""
+    distance = np.log(record.age / age) ** 2
+    nearness, period = np.exp(distance.min() - distance), np.unique(record.period, return_inverse=True)[1]
+    least = np.min([np.bincount(period, each**2) for each in errors.T], axis=0) / np.bincount(period)
+    weights = nearness / np.sqrt(least + np.median(least) / 3 + 1e-6 * np.mean(errors**2) + 1e-300)[period]
+    return (errors.T * weights) @ errors / weights.sum()
+
+
+def _earned(products: Floats, periods: int) -> Floats:
+    """Exponential weights by each member's error, moved toward the mix with the least squared error."""
+    from scipy.optimize import nnls
+
+    size = len(products)
+    least = max(products.diagonal().min(), 1e-6 * products.diagonal().max(), 1e-300)
+    prior = softmax(-products.diagonal() / least * np.sqrt(periods) / TEMPERATURE)
+    # The constant is a stiff penalty on any sum but 1.
+    root = np.linalg.cholesky(products / least + SHRINKAGE * np.eye(size) + 1000)
+    weights = nnls(root.T, np.linalg.solve(root, SHRINKAGE * prior + 1000))[0]
+    return weights / weights.sum()
