@@ -10,14 +10,18 @@ from flows.sources import files_of
 from models.interface import Patch
 from warehouse.areas.sync import sync_areas
 from warehouse.config.ocean import quantity_of
-from warehouse.ingest.catch import stage_catch
-from warehouse.ingest.definition import define, drop_unused_sources
+from warehouse.errors import Refusal
+from warehouse.ingest.definition import define, drop_unused_sources, follow_renaming
 from warehouse.ingest.extent import held_periods
-from warehouse.ingest.files import Staged, register
+from warehouse.ingest.files import Staged, is_held, mark_missing, register
 from warehouse.ingest.indices import stage_index
 from warehouse.ingest.ocean import stage_ocean
+from warehouse.ingest.sets.stage import stage_catch
+from warehouse.services.registry import is_remote
 from warehouse.store.database import replace, scalar, transaction
 from warehouse.store.runs import repeat_source_checks
+
+MOST_PROBLEMS_SHOWN = 5
 
 
 @command_flow("ingest")
@@ -37,6 +41,7 @@ def ingest_fishery(run: Run, name: str, models: Sequence[str]) -> None:
     sources, own_catch = project.sources_of(name), f"catch.{project.fishery[name].catch}"
     run.progress.expect(len(sources))
     with transaction(db):
+        follow_renaming(db, project, name)
         define(db, project, name)
         sync_areas(db, project, name)
         drop_unused_sources(db, project, name)
@@ -44,25 +49,50 @@ def ingest_fishery(run: Run, name: str, models: Sequence[str]) -> None:
             staged = _ingest(run, name, source, patches_of(models))
             if staged:
                 _validate(run, name, source, staged)
-                replace(db, "private.validated", [{"run_id": run.id}], fishery=name, source=source)
+                replace(
+                    db, "private.validated", [{"run_id": run.id, "changed_by": run.id}], fishery=name, source=source
+                )
             if staged and source == own_catch:
                 define(db, project, name, staged.unit)
                 update_skill(run, name)
             run.progress.advance(f"{name}: {source} {'ingested' if staged else 'is unchanged'}")
         repeat_source_checks(db, run.id, name)
-    if quarantined := scalar(db, "SELECT count(*) FROM private.quarantine WHERE fishery = ?", [name]):
-        run.progress.warn(f"{name}: {quarantined:,} impossible rows are in quarantine; see `status --quarantine`")
+    query = "SELECT count(*) FROM private.quarantine WHERE source IN (SELECT unnest(?))"
+    if quarantined := scalar(db, query, [list(sources)]):
+        run.progress.warn(
+            f"{name}: {quarantined:,} impossible or wild rows are in quarantine; see `status --quarantine`"
+        )
 
 
 @step("ingest", "ingest {source} for {name}")
 def _ingest(run: Run, name: str, source: str, patches: Sequence[Patch]) -> Staged | None:
-    paths = files_of(run, name, source, patches)
+    db, project, problems = run.db, run.project, list[str]()
+    paths = files_of(run, name, source, patches, problems)
     run.progress.show(f"{name}: reading {source}")
-    files = register(run.db, source, paths, run.id)
+    files = register(db, source, paths, run.id, problems)
+    if (
+        problems
+        and not is_held(db, source)
+        and (not files or not isinstance(project.sources_of(name)[source].path, str | None))
+    ):
+        raise Refusal("; ".join(problems))
+    for problem in problems[:MOST_PROBLEMS_SHOWN]:
+        run.progress.warn(f"{name}: {problem}; going on with what there is")
+
     if source.startswith("ocean."):
-        return stage_ocean(run.db, run.project, name, source, files, patches)
-    stage = stage_catch if source.startswith("catch.") else stage_index
-    return stage(run.db, run.project, name, source, files)
+        staged = stage_ocean(db, project, name, source, files, patches)
+    elif source.startswith("catch."):
+        staged = stage_catch(db, project, name, source, files, run.home.scratch)
+    else:
+        staged = stage_index(db, project, name, source, files)
+    if problems and not files and staged and held_periods(db, name, project.fishery[name], source).is_empty():
+        raise Refusal("; ".join(problems))
+    if not is_remote(project.sources_of(name)[source].path) and (missing := mark_missing(db, name, source, files)):
+        more = f" (and {len(missing) - 1:,} more)" if missing[1:] else ""
+        run.progress.warn(
+            f"{name}: {source}: {missing[0]}{more} is missing or unreadable; the warehouse keeps its data"
+        )
+    return staged
 
 
 @step("validate", "validate {source} for {name}")
@@ -71,6 +101,8 @@ def _validate(run: Run, name: str, source: str, staged: Staged) -> None:
     from validation import inputs
 
     kind, _, key = source.partition(".")
+    if staged.new_months is not None:
+        run.judge(name, inputs.check_history(source, staged.new_months))
     if kind == "catch":
         run.judge(name, inputs.check_catch(source, staged.rows, staged.unit))
     elif kind == "ocean":

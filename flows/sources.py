@@ -7,7 +7,6 @@ from pathlib import Path
 from flows.lineup import lineup, patches_of
 from flows.run import Run
 from models.interface import Patch
-from warehouse.errors import Refusal
 from warehouse.ingest.files import matching
 from warehouse.ingest.layers import layers_of
 from warehouse.services.folders import folder_for
@@ -16,10 +15,11 @@ from warehouse.services.registry import is_remote
 FIRST_YEAR_DOWNLOADED = 2000  # for a fishery with no start_year
 
 
-def files_of(run: Run, name: str, source: str, patches: Sequence[Patch]) -> Sequence[Path]:
+def files_of(run: Run, name: str, source: str, patches: Sequence[Patch], problems: list[str]) -> Sequence[Path]:
+    """What kept any file from being found is added to `problems`."""
     settings = run.project.sources_of(name)[source]
     if not is_remote(settings.path):
-        return matching(source, str(settings.path))
+        return matching(source, settings.path or "", problems)
 
     from warehouse.services.fetch import Needs, fetch
 
@@ -41,8 +41,6 @@ def files_of(run: Run, name: str, source: str, patches: Sequence[Patch]) -> Sequ
         run.progress.show(f"{name}: downloading {source}, request {done} of {total}")
 
     fetched = fetch(source, settings, needs, folder, run.today, show)
-    if not fetched.files:
-        raise Refusal(f"{fetched.problem}; nothing is downloaded yet, so see `fishcast status --sources` and run again")
     if fetched.problem:
-        run.progress.warn(f"{name}: {fetched.problem}; going on with what was downloaded before")
+        problems.append(fetched.problem if fetched.files else f"{fetched.problem}; see `fishcast status --sources`")
     return fetched.files

@@ -28,6 +28,8 @@ SECTIONS = {
         SELECT fishery, member, round(cpue_weight, 2) AS cpue_weight, round(p_central_weight, 2) AS p_central_weight,
                coalesce(left_out, '') AS left_out
         FROM ensemble_weights JOIN {NEWEST} USING (fishery, model_id) ORDER BY fishery, 3 DESC, 4 DESC, member""",
+    "Files that are missing, whose data is kept": """
+        SELECT source, count(*) AS files, min(path) AS first FROM inputs WHERE is_missing GROUP BY ALL ORDER BY ALL""",
     "Checks that failed in the last run": """
         SELECT fishery, severity, message FROM checks
         WHERE NOT success AND run_id = (SELECT arg_max(run_id, started_at) FROM runs)""",
@@ -37,9 +39,10 @@ SECTIONS = {
 def print_status(home: Home) -> None:
     with published(home) as db:
         is_simulated = db.execute("FROM runs WHERE is_simulated").fetchall()
+        is_migrated = "is_missing" in db.table("inputs").columns  # until the first run after an upgrade, it is not
         print(f"{home.published}{' (simulated data)' if is_simulated else ''}")
         for title, query in SECTIONS.items():
-            if db.execute(query).fetchall():
+            if (is_migrated or "is_missing" not in query) and db.execute(query).fetchall():
                 print(f"\n{title}")
                 print_table(db.execute(query))
 
@@ -67,8 +70,10 @@ def print_sources(config: Path) -> None:
     sources = {name: source for fishery in project.fishery for name, source in project.sources_of(fishery).items()}
     for name, source in sources.items():
         try:
-            is_local = not is_remote(source.path)
-            found = f"{len(matching(name, str(source.path)))} files" if is_local else probe(name, source)
+            is_local, problems = not is_remote(source.path), list[str]()
+            found = f"{len(matching(name, source.path or '', problems))} files" if is_local else probe(name, source)
+            if problems:
+                raise Refusal(problems[0])
             print(f"ok      {name}: {found}", flush=True)
         except Refusal as refusal:
             failed.append(name)

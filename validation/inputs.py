@@ -3,7 +3,9 @@
 Bounds are physical, well outside real extremes: they catch wrong units and fill values, not unusual months.
 """
 
+import json
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
@@ -29,7 +31,6 @@ OCEAN_RANGES = {
     "chl": (0, 1000, "mg/m³"),
     "salinity": (0, 50, "PSU"),
 }
-INDEX_RANGE = 10
 MOST_FISH_PER_1000_HOOKS = 1000
 LEAST_COVERAGE = 0.5
 
@@ -58,6 +59,29 @@ def check_catch(subject: str, rows: pl.DataFrame, unit: str) -> list[Verdict]:
     return judge(subject, rows, expectations, _place)
 
 
+def check_history(subject: str, months: pl.DataFrame) -> list[Verdict]:
+    """`months` has a row per new file, month and species, with the bounds that the source's history sets."""
+    bounds = [
+        ("least_effort", "effort_per_set", "effort per set is not far below that of the source's other months"),
+        ("effort_per_set", "most_effort", "effort per set is not far above that of the source's other months"),
+        ("least_rate", "rate", "the catch rate is not far below that of the source's other months"),
+        ("rate_of_the_rest", "most_rate", "the catch rate is not far above that of the source's other months"),
+    ]
+    expectations = [at_most(*bound) for bound in bounds]
+    expectations.append(between("is_unusually_empty", 0, 0, "something was caught, as in the source's other months"))
+    verdicts = judge(
+        subject, months, expectations, lambda row: f"{row['file']}, {row['month']:%Y-%m}, {row['species']}"
+    )
+    if not (refused := [verdict for verdict in verdicts if verdict.refuses]):
+        return verdicts
+    is_odd = pl.any_horizontal(
+        pl.col("is_unusually_empty") > 0, *(pl.col(low) > pl.col(high) for low, high, _ in bounds)
+    )
+    odd = months.filter(is_odd)["month"].dt.strftime("%Y-%m").unique().sort().to_list()
+    mend = f". Check the units and that the catch was entered. If all is right, add to [{subject}]: accept = {json.dumps(odd)}"
+    return [replace(each, message=f"{each.message}{mend}") if each is refused[-1] else each for each in verdicts]
+
+
 def check_ocean(subject: str, rows: pl.DataFrame, quantity: str) -> list[Verdict]:
     low, high, unit = OCEAN_RANGES.get(quantity, (-LARGEST, LARGEST, ""))
     plausible = f"{quantity} lies between {low} and {high} {unit}; check `units` and the fill value"
@@ -73,7 +97,7 @@ def check_index(subject: str, rows: pl.DataFrame) -> list[Verdict]:
     expectations = [
         has_rows("the file has values"),
         unique(["period_start"], "each month appears once"),
-        between("value", -INDEX_RANGE, INDEX_RANGE, f"the index lies between -{INDEX_RANGE} and {INDEX_RANGE}"),
+        between("value", -LARGEST, LARGEST, "values are finite"),
     ]
     return judge(subject, rows, expectations, _place)
 

@@ -18,6 +18,7 @@ for command in (
     projects.init,
     running.run,
     running.ingest,
+    running.forget,
     running.backtest,
     running.reproduce,
     reading.sql,

@@ -23,6 +23,7 @@ LEAST_FREE_BYTES = 10_000_000
 FLOWS = {
     "run": "flows.monthly:monthly_flow",
     "ingest": "flows.ingest:ingest_flow",
+    "forget": "flows.forget:forget_flow",
     "backtest": "flows.backtest:backtest_flow",
     "reproduce": "flows.reproduce:reproduce_flow",
 }
@@ -41,6 +42,22 @@ def run(
 def ingest(context: typer.Context, fisheries: Fisheries = None) -> None:
     """Ingest, validate and publish, with no training."""
     start_flow("ingest", context.obj.config, context.obj.home, fisheries=fisheries)
+
+
+def forget(
+    context: typer.Context,
+    source: Annotated[str, typer.Argument(help="Its section in the project file, such as catch.fleet or ocean.sst.")],
+    file: Annotated[str | None, typer.Option(help="What this file gave; its path or name.")] = None,
+    first: Annotated[str | None, typer.Option("--from", help="The first month or date of a span.")] = None,
+    last: Annotated[str | None, typer.Option("--to", help="Its last month or date.")] = None,
+    everything: Annotated[bool, typer.Option("--all", help="All that the source has given.")] = False,
+) -> None:
+    """Remove what a file gave, or a span of time, from the warehouse."""
+    if [bool(file), bool(first or last), everything].count(True) != 1 or bool(first) != bool(last):
+        raise Refusal("say what to forget: --file, or --from and --to, or --all")
+    if not context.obj.home.warehouse.exists():
+        raise Refusal(f"there is no warehouse at {context.obj.home.warehouse}; check --home")
+    start_flow("forget", context.obj.config, context.obj.home, source=source, file=file, first=first, last=last)
 
 
 def backtest(

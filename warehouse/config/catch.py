@@ -1,11 +1,11 @@
 import codecs
+import re
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from warehouse.config.section import Location, Section, Source
+from warehouse.config.section import Location, Section, Source, is_url
 
-EffortUnit = Literal["hooks", "days", "sets"]
 CatchUnit = Literal["fish", "kg", "tonnes"]
 Position = Literal["point", "centre", "south-west", "north-west"]
 Values = Annotated[
@@ -14,8 +14,13 @@ Values = Annotated[
 ]
 
 TABLE_NEEDS = ("columns", "species", "effort_unit", "catch_unit")
-TABLE_KEYS = ("columns", "species", "effort_unit", "position", "cell_degrees", "blank_catch", "identity")
-PUBLISHED_KEYS = ("flags", "set_types")
+TABLE_KEYS = ("columns", "species", "position", "cell_degrees", "blank_catch", "identity", "query")
+FOREIGN_KEYS = {
+    "table": ("flags", "set_types"),
+    "wcpfc": (*TABLE_KEYS, "effort_unit"),
+    "iattc": (*TABLE_KEYS, "effort_unit"),
+    "iccat": TABLE_KEYS,
+}
 
 
 class Columns(Section):
@@ -27,11 +32,17 @@ class Columns(Section):
     day: str | None = Field(None, description="The day of the month, where it stands beside `year` and `month`.")
     lat: str | None = Field(None, description="Signed degrees, or text such as `12.5S` or `12°30'S`.")
     lon: str | None = Field(None, description="Likewise, in -180..180 or 0..360.")
+    north_south: str | None = Field(None, description="`N` or `S`, where the latitude has no sign of its own.")
+    east_west: str | None = Field(None, description="`E` or `W`, likewise.")
     cwp_grid: str | None = Field(None, description="CWP codes of 1° or 5° squares, in place of `lat` and `lon`.")
-    effort: str = Field(description="Single hooks, days or sets.")
+    effort: str = Field(description="The effort, in `effort_unit`. Hooks are single hooks.")
     effort_unit: str | None = Field(
         None, description="Each row's unit of effort. Default: a column with `unit` in its name."
     )
+    vessel: str | None = Field(None, description="Default: a column headed like `Vessel`, `Boat name` or `MMSI`.")
+    set: str | None = Field(None, description="The set's number or code. Default: a column headed like `Set ID`.")
+    species: str | None = Field(None, description="The species, where each set has a row per species.")
+    catch: str | None = Field(None, description="That species' catch.")
 
     @model_validator(mode="after")
     def _time_and_place_are_given_one_way(self) -> Self:
@@ -39,22 +50,35 @@ class Columns(Section):
             raise ValueError("map either date, or year and month")
         if not (self.cwp_grid or (self.lat and self.lon)) or (self.cwp_grid and (self.lat or self.lon)):
             raise ValueError("map either lat and lon, or cwp_grid")
+        if self.cwp_grid and (self.north_south or self.east_west):
+            raise ValueError("a CWP code has its own quadrant; remove north_south and east_west")
+        if bool(self.species) != bool(self.catch):
+            raise ValueError("a row per set and species needs both species and catch")
         return self
 
 
 class CatchSource(Source):
     """`[catch.NAME]`"""
 
-    format: Literal["wcpfc", "iattc", "table"] = Field(description="Whose layout the files have.")
-    path: Location = Field(description="A file, glob or URL. Zips are read as they are.")
+    format: Literal["wcpfc", "iattc", "iccat", "table"] = Field(description="Whose layout the files have.")
+    path: Location | dict[str, Location] = Field(
+        description="A file, glob or URL. Zips are read as they are. For a `query`, also a table of files or globs."
+    )
     catch_unit: CatchUnit | None = Field(
         None, description="A `table` states its own. Otherwise the default is fish for longline, else tonnes."
     )
-    flags: Values = Field((), description="`wcpfc`, `iattc`: the flag states to keep. Default: all.")
-    set_types: Values = Field((), description="`wcpfc`, `iattc`: the purse-seine sets to keep. Effort is then sets.")
+    flags: Values = Field((), description="Published formats: the flag states to keep. Default: all.")
+    set_types: Values = Field((), description="Published formats: the purse-seine sets to keep. Effort is then sets.")
     columns: Columns | None = Field(None, description="`table`: the headers of time, position and effort.")
-    species: dict[str, str] = Field({}, description="`table`: each species' code and the header of its catch.")
-    effort_unit: EffortUnit | None = Field(None, description="`table`: what the effort column counts.")
+    species: dict[str, Values] = Field(
+        {}, description="`table`: each species' code and the header of its catch, or a list to sum."
+    )
+    effort_unit: str | None = Field(
+        None, min_length=1, description="`table`, `iccat`: what effort counts, such as `hooks`, `days` or `hours`."
+    )
+    factors: Values = Field((), description="Columns such as gear or flag, whose values are stored with each set.")
+    query: str | None = Field(None, description="`table`: a DuckDB `SELECT` that reshapes the files first.")
+    accept: Values = Field((), description="Months, like `2024-07`, whose figures are right though they look wild.")
     position: Position = Field(
         "point", description="`table`: a point, or which point of a square, `lat` and `lon` are."
     )
@@ -66,13 +90,26 @@ class CatchSource(Source):
         None, description="`table`: the columns that tell equal sets in two files apart. Default: the vessel and set."
     )
     overlap: Literal["replace", "add"] | None = Field(
-        None, description="Where files disagree on a set: the last by name replaces the others, or all rows add up."
+        None, description="Where it is unclear if files hold the same sets: the newer replaces, or all rows add up."
     )
     where: dict[str, Values] = Field({}, description="Keeps the rows in which each column has one of the values.")
     sheet: str | None = Field(None, description="A worksheet or a file in a zip. Default: all that have the columns.")
     date_order: Literal["dmy", "mdy", "ymd"] | None = Field(None, description="Settles dates like `01/02/2024`.")
     decimal: Literal[".", ","] | None = Field(None, description="The decimal mark; settles numbers like `1,200`.")
-    encoding: str | None = Field(None, description="Such as `big5`. Default: UTF-8, UTF-16, GBK or Windows-1252.")
+    encoding: str | None = Field(None, description="Such as `cp1252`, `gbk` or `utf-16`. Default: UTF-8.")
+
+    @field_validator("effort_unit")
+    @classmethod
+    def _unit_is_plain(cls, unit: str | None) -> str | None:
+        unit = unit and unit.strip().lower()
+        return f"{unit}s" if unit in ("hook", "day", "set", "hour") else unit
+
+    @field_validator("accept")
+    @classmethod
+    def _months_are_plain(cls, months: tuple[str, ...]) -> tuple[str, ...]:
+        if wrong := [month for month in months if not re.fullmatch(r"\d{4}-(0[1-9]|1[0-2])", month)]:
+            raise ValueError(f'{wrong[0]} is not a month; write it as "2024-07"')
+        return months
 
     @field_validator("encoding")
     @classmethod
@@ -89,9 +126,18 @@ class CatchSource(Source):
         if missing := [key for key in TABLE_NEEDS if is_table and not getattr(self, key)]:
             raise ValueError(f'format = "table" also needs {", ".join(missing)}')
         fields = type(self).model_fields
-        foreign = PUBLISHED_KEYS if is_table else TABLE_KEYS
-        if unused := [key for key in foreign if getattr(self, key) != fields[key].default]:
+        if unused := [key for key in FOREIGN_KEYS[self.format] if getattr(self, key) != fields[key].default]:
             raise ValueError(f'format = "{self.format}" takes no {", ".join(unused)}; `where` picks rows in any format')
         if self.columns and self.columns.lat and (self.position == "point") != (self.cell_degrees is None):
             raise ValueError('squares need both cell_degrees and position: "centre", "south-west" or "north-west"')
+        if empty := [code for code, headers in self.species.items() if not headers]:
+            raise ValueError(f"species.{empty[0]} is an empty list; name its column")
+        return self
+
+    @model_validator(mode="after")
+    def _several_paths_are_joined(self) -> Self:
+        if isinstance(self.path, dict) and not (self.path and self.query):
+            raise ValueError("a table of paths needs a query that joins them; for several like files, use a glob")
+        if isinstance(self.path, dict) and any(map(is_url, self.path.values())):
+            raise ValueError("a table of paths names files, not URLs; download them")
         return self

@@ -1,24 +1,20 @@
 """Keeps a fishery's stored definition in step with the configuration."""
 
+from fnmatch import fnmatch
+from pathlib import Path
+
 import polars as pl
 
 from warehouse.config.project import Project
 from warehouse.errors import Refusal
+from warehouse.ingest.archive import GRID, archive
 from warehouse.land import holds_sea
-from warehouse.store.database import Database, replace, scalar, select
+from warehouse.store.database import Database, delete, replace, scalar, select
 
 # Forecasts made under another value of any of these could not be compared with later ones.
 FIXED = ("south", "north", "west", "east", "cell_degrees", "period", "species", "unit")
-BY_SOURCE = (
-    "support_observations",
-    "ocean_series",
-    "ocean_normals",
-    "indices",
-    "private.fields",
-    "private.quarantine",
-    "private.validated",
-    "private.absorbed",
-)
+DERIVED = ("support_observations", "indices", "private.validated", "private.absorbed")
+SETS = ("files", "sheets", "quarantine", "carried")
 
 
 def define(db: Database, project: Project, name: str, unit: str | None = None) -> None:
@@ -48,17 +44,38 @@ def define(db: Database, project: Project, name: str, unit: str | None = None) -
             f"fishery.{name} already has forecasts, so its grid, period, species and unit are fixed, but this changes "
             f"{', '.join(changes)}; give the changed fishery a new name"
         )
+    if stored and any(stored[key] != wanted[key] for key in GRID):
+        for source in _held_sources(db, name, "ocean."):
+            archive(db, name, source)
     replace(db, "fisheries", [wanted], fishery=name)
     cells = grid.centres().drop("cell").with_columns(is_sea=pl.Series(holds_sea(grid).ravel()))
     replace(db, "cells", cells, fishery=name)
 
 
+def follow_renaming(db: Database, project: Project, name: str) -> None:
+    """A fishery's catch source that has a new name and the same `path` keeps its sets."""
+    old = scalar(db, "SELECT catch_source FROM fisheries WHERE fishery = ?", [name])
+    new, location = f"catch.{project.fishery[name].catch}", project.catch[project.fishery[name].catch].path
+    if not old or old.removeprefix("catch.") in project.catch or select(db, "private.files", source=new).height:
+        return
+    patterns = [location] if isinstance(location, str) else location.values()
+    paths = select(db, "private.files", source=old)["path"]
+    if any(fnmatch(path, str(Path(pattern).resolve())) for path in paths for pattern in patterns):
+        for table in SETS:
+            db.execute(f"UPDATE private.{table} SET source = ? WHERE source = ?", [new, old])
+
+
 def drop_unused_sources(db: Database, project: Project, name: str) -> None:
-    sources = list(project.sources_of(name))
-    unused = "WHERE fishery = ? AND source NOT IN (SELECT unnest(?))"
-    if scalar(db, f"SELECT count(*) FROM private.absorbed {unused}", [name, sources]):
-        for table in BY_SOURCE:
-            db.execute(f"DELETE FROM {table} {unused}", [name, sources])
+    """What they delivered stays in the private warehouse, for when they are named again."""
+    for source in _held_sources(db, name, "") - set(project.sources_of(name)):
+        if source.startswith("ocean."):
+            archive(db, name, source)
+        for table in DERIVED:
+            delete(db, table, fishery=name, source=source)
+
+
+def _held_sources(db: Database, name: str, kind: str) -> set[str]:
+    return {source for source in select(db, "private.absorbed", fishery=name)["source"] if source.startswith(kind)}
 
 
 def refuse_mixing(db: Database, project: Project) -> None:

@@ -1,29 +1,51 @@
-"""Published climate indices into `indices`."""
+"""Published climate indices into the source's months, and those into a fishery's `indices`."""
 
 import polars as pl
 
+from warehouse.config.fishery import Fishery
 from warehouse.config.project import Project
-from warehouse.ingest.files import Files, Staged, absorb_whole, reading_settings
+from warehouse.ingest.files import Files, Staged, reading_settings
+from warehouse.ingest.versions import absorb, unread
 from warehouse.sources.indices import read_index
-from warehouse.store.database import Database, replace
+from warehouse.store.database import Database, insert, replace, select
 
 
 def stage_index(db: Database, project: Project, name: str, source: str, files: Files) -> Staged | None:
-    """None if the fishery already holds these files."""
-    fishery, variable = project.fishery[name], source.removeprefix("index.")
-    settings = reading_settings(project.index[variable], fishery.period, fishery.start_year)
-    if not absorb_whole(db, name, source, settings, files):
+    """None if the fishery already holds these files. A file replaces the months that it has a value for."""
+    fishery, index = project.fishery[name], project.index[source.removeprefix("index.")]
+    for version in unread(db, source, files, reading_settings(index)):
+        (path,) = version.paths
+        months = read_index(path).select("month", "value")
+        db.execute(
+            "DELETE FROM private.index_months WHERE source = ? AND month IN (SELECT unnest(?::DATE[]))",
+            [source, months["month"].to_list()],
+        )
+        insert(db, "private.index_months", months, source=source, path=str(path))
+        db.execute(
+            "DELETE FROM private.files WHERE (source, path) = (?, ?) AND file_id < ?",
+            [source, str(path), version.file_id],
+        )
+    if not absorb(db, name, source, fishery.period, fishery.start_year):
         return None
+    return Staged(derive_index(db, name, fishery, source).rename({"month": "period_start", "path": "file"}))
 
-    months = pl.concat(read_index(path).with_columns(file=pl.lit(str(path))) for path in files)
+
+def derive_index(db: Database, name: str, fishery: Fishery, source: str) -> pl.DataFrame:
+    """Writes the fishery's rows, and returns the source's months."""
+    months = select(db, "private.index_months", source=source).sort("month")
     years, calendar, period = months["month"].dt.year(), fishery.calendar, pl.col("period")
-    first_year = fishery.start_year or min(years, default=0)
+    first_year = fishery.start_year or min(years, default=1)
     periods = pl.DataFrame(
-        {"period": range(first_year * calendar.per_year, (max(years, default=0) + 2) * calendar.per_year)}
+        {
+            "period": pl.int_range(
+                first_year * calendar.per_year, (max(years, default=0) + 2) * calendar.per_year, eager=True
+            )
+        }
     )
     # Each period takes the newest month that had ended when it did.
     rows = periods.select(
         period_start=calendar.starts(period), month=calendar.starts(period + 1).dt.month_start().dt.offset_by("-1mo")
     ).join(months, on="month", maintain_order="left")
-    replace(db, "indices", rows.select("period_start", "value", variable=pl.lit(variable)), fishery=name, source=source)
-    return Staged(months.rename({"month": "period_start"}))
+    rows = rows.select("period_start", "value", variable=pl.lit(source.removeprefix("index.")))
+    replace(db, "indices", rows, fishery=name, source=source)
+    return months

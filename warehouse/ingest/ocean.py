@@ -1,4 +1,4 @@
-"""Ocean files into a fishery's layers. Only the periods that changed files touch are reduced again."""
+"""Ocean files into a fishery's layers. Only the periods that new or changed files fill are replaced."""
 
 from collections.abc import Sequence
 from datetime import timedelta
@@ -9,10 +9,13 @@ import polars as pl
 from warehouse.config.fishery import Fishery
 from warehouse.config.ocean import OceanSource
 from warehouse.config.project import Project
+from warehouse.errors import Refusal
+from warehouse.ingest.archive import archive, restore
 from warehouse.ingest.files import FILE_NAME, Files, Staged, reading_settings
-from warehouse.ingest.layers import CELLS, Layer, PatchSize, layers_of
+from warehouse.ingest.layers import BASINS, CELLS, Layer, PatchSize, layers_of
 from warehouse.ingest.ocean_tables import OceanTables
-from warehouse.store.database import Database, replace, scalar, select
+from warehouse.services.registry import is_remote
+from warehouse.store.database import Database, insert, replace, scalar, select
 
 DESCRIPTION = {
     "path": pl.String,
@@ -23,6 +26,7 @@ DESCRIPTION = {
 }
 SAME_FILE = [pl.col("sha256"), FILE_NAME]
 EVERY_PERIOD = range(0, 9000 * 12)
+UNREAD = "unread "  # before the settings of a file that is to be read if it turns up
 
 
 def stage_ocean(
@@ -30,26 +34,56 @@ def stage_ocean(
 ) -> Staged | None:
     """None if the fishery already holds these files in every layer."""
     fishery, key = project.fishery[name], source.removeprefix("ocean.")
-    ocean = project.ocean[key]
+    ocean, own = project.ocean[key], {"fishery": name, "source": source}
     settings = reading_settings(ocean, fishery.grid, fishery.period, fishery.start_year)
-    tables = OceanTables(db, name, fishery, source, ocean.climatology)
-    held = select(db, "private.absorbed", fishery=name, source=source, settings=settings)
-    if held.is_empty():
-        tables.clear()
+    held = select(db, "private.absorbed", **own)
+    if is_first := not held["settings"].str.ends_with(settings).any():
+        archive(db, name, source)
+        held = held.clear()
     present = _described(files, held, ocean)
+    gone = held.filter(
+        ~pl.col("path").is_in(present["path"].implode()), ~pl.col("sha256").is_in(present["sha256"].implode())
+    )
+    if is_downloaded := is_remote(ocean.path):  # a service's newest files make way for others as a matter of course
+        gone = gone.join(present.select(end=pl.col("last_day").max()), how="cross")
+        gone = gone.filter((pl.col("last_day") > pl.col("end")) | pl.col("end").is_null()).drop("end")
 
     stale: dict[Layer, range] = {}
-    for layer in layers_of(project, name, key, patches, present.sort("first_day", "sha256")["pixel_degrees"][0]):
-        before = held.filter(layer=layer.name).select(*DESCRIPTION)
-        changed = pl.concat([present.join(before, SAME_FILE, "anti"), before.join(present, SAME_FILE, "anti")])
-        if len(changed):
+    degrees = pl.concat([present, gone.select(*DESCRIPTION)]).sort("first_day", "sha256")["pixel_degrees"]
+    for layer in layers_of(project, name, key, patches, degrees[0]) if files else ():
+        before = held.filter(layer=layer.name, settings=settings).select(*DESCRIPTION)
+        if (changed := present.join(before, SAME_FILE, "anti")).height:
             stale[layer] = EVERY_PERIOD if before.is_empty() or ocean.climatology else _touched(changed, fishery)
-        if not before.sort("path").equals(present.sort("path")):
-            rows = present.with_columns(settings=pl.lit(settings))
-            replace(db, "private.absorbed", rows, fishery=name, source=source, layer=layer.name)
-    if not stale:
+        rows = present.with_columns(settings=pl.lit(settings))
+        rows = pl.concat([rows, gone.filter(layer=layer.name).select(rows.columns)])
+        if set(rows.rows()) != set(held.filter(layer=layer.name).select(rows.columns).rows()):
+            replace(db, "private.absorbed", rows, **own, layer=layer.name)
+    if not stale and not is_first:
         return None
-    return Staged(_reduce_again(tables, key, ocean, present, stale))
+
+    tables = OceanTables(
+        db, name, fishery, source, ocean.climatology, keeps_gaps=bool(gone.height) and not is_downloaded
+    )
+    checked, incomplete = _reduce_again(tables, key, ocean, present, stale)
+    notes = _restore(tables, key, ocean, settings, files) if is_first else []
+    if incomplete and is_first and not notes:  # later on, the first days of a new period are no error
+        raise incomplete
+    return Staged(checked, notes=notes)
+
+
+def _restore(tables: OceanTables, key: str, ocean: OceanSource, settings: str, files: Files) -> list[str]:
+    db, name, source = tables.db, tables.name, tables.source
+    variables = [*ocean.variables(key), *(index for index, _ in BASINS.values())]
+    donors, periods = restore(db, name, tables.fishery, source, variables, from_fisheries=not is_remote(ocean.path))
+    if not periods:
+        return []
+    theirs = select(db, "private.absorbed", source=source, layer=CELLS).filter(pl.col("fishery").is_in(donors))
+    theirs = theirs.filter(~pl.col("path").is_in(list(map(str, files))), ~pl.col("sha256").is_in(list(files.values())))
+    insert(db, "private.absorbed", theirs.unique("path"), fishery=name, settings=UNREAD + settings)
+    return [
+        f"{source}: no file gives {periods:,} periods, so they were filled from the cell means held before. Those are "
+        "no finer than their old cells and end with their old box. Put the files back to read them anew."
+    ]
 
 
 def source_degrees(db: Database, name: str, source: str) -> float:
@@ -82,7 +116,8 @@ def _touched(changed: pl.DataFrame, fishery: Fishery) -> range:
 
 def _reduce_again(
     tables: OceanTables, key: str, ocean: OceanSource, present: pl.DataFrame, stale: dict[Layer, range]
-) -> pl.DataFrame:
+) -> tuple[pl.DataFrame, Refusal | None]:
+    """The rows to validate; and the reader's complaint, if the files fill no period."""
     from warehouse.sources.ocean.reader import Target, reduce
     from warehouse.sources.ocean.series import NoCompletePeriod
 
@@ -90,21 +125,18 @@ def _reduce_again(
     earliest = 0 if ocean.climatology else (fishery.start_year or 1) * calendar.per_year
     targets: dict[Target, list[Layer]] = {}
     for layer, periods in stale.items():
-        tables.delete(layer, periods)
         target = Target(layer.grid, calendar, max(periods.start, earliest), periods.stop - 1)
         targets.setdefault(target, []).append(layer)
 
-    is_update = EVERY_PERIOD not in stale.values()
-    if is_update:
+    if stale and EVERY_PERIOD not in stale.values():
         first = calendar.start(min(periods.start for periods in stale.values())) - _lag(fishery)
         end = calendar.start(max(periods.stop for periods in stale.values()))
         present = present.filter(pl.col("last_day") >= first, pl.col("first_day") < end)
 
     checked = [tables.nothing_to_check()]
     try:
-        for reduced in reduce([Path(path) for path in present["path"]], key, ocean, list(targets)):
+        for reduced in reduce([Path(path) for path in present["path"]], key, ocean, list(targets)) if stale else ():
             checked += [tables.write(layer, reduced) for layer in targets[reduced.target]]
-    except NoCompletePeriod:
-        if not is_update:  # the first days of a new period are no error
-            raise
-    return pl.concat(checked)
+    except NoCompletePeriod as incomplete:
+        return pl.concat(checked), incomplete
+    return pl.concat(checked), None

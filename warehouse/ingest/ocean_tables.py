@@ -9,7 +9,7 @@ import polars as pl
 from warehouse.config.fishery import Fishery
 from warehouse.grid import wrapped
 from warehouse.ingest.layers import CELLS, Layer
-from warehouse.store.database import Database, delete, insert
+from warehouse.store.database import Database, insert, registered, select
 
 if TYPE_CHECKING:
     from warehouse.sources.ocean.reader import Reduced
@@ -35,36 +35,22 @@ class OceanTables:
     fishery: Fishery
     source: str
     is_normal: bool
-
-    def clear(self) -> None:
-        for table in ("ocean_series", "ocean_normals", "indices", "private.fields", "private.absorbed"):
-            delete(self.db, table, fishery=self.name, source=self.source)
-
-    def delete(self, layer: Layer, periods: range) -> None:
-        own = "fishery = ? AND source = ?"
-        if layer.name == CELLS and self.is_normal:
-            delete(self.db, "ocean_normals", fishery=self.name, source=self.source)
-        elif layer.name == CELLS or layer.is_basin:
-            calendar = self.fishery.calendar
-            days = [calendar.start(max(period, calendar.per_year)) for period in (periods.start, periods.stop)]
-            table = "indices" if layer.is_basin else "ocean_series"
-            where = f"{own} AND period_start >= ? AND period_start < ?"
-            self.db.execute(f"DELETE FROM {table} WHERE {where}", [self.name, self.source, *days])
-        else:
-            self.db.execute(
-                f"DELETE FROM private.fields WHERE {own} AND layer = ? AND period >= ? AND period < ?",
-                [self.name, self.source, layer.name, periods.start, periods.stop],
-            )
+    keeps_gaps: bool  # files are gone, so a place that the others lack may have come from those
 
     def write(self, layer: Layer, reduced: "Reduced") -> pl.DataFrame:
-        """Returns the rows to validate: all the cells, but only each period's extremes of the larger layers."""
+        """Replaces the periods that have values.
+
+        Returns the rows to validate: all the cells, but only each period's extremes of the larger layers.
+        """
         values = reduced.values.reshape(len(reduced.periods), -1).astype(np.float32)
         is_known = ~np.isnan(values)
-        key = {"fishery": self.name, "source": self.source}
         if layer.name == CELLS:
             rows = self._rows(layer, reduced, is_known)
             table, time = ("ocean_normals", "period_of_year") if self.is_normal else ("ocean_series", "period_start")
-            insert(self.db, table, rows.select("variable", time, "lat", "lon", "value", "coverage"), **key)
+            place = ["lat", "lon"] if self.keeps_gaps else []
+            self._replace(
+                table, rows.select(time, "lat", "lon", "value", "coverage"), [time, *place], variable=reduced.variable
+            )
             return rows.select(*CHECKED)
 
         periods = pl.DataFrame({"period": reduced.periods})
@@ -74,12 +60,16 @@ class OceanTables:
                 period_start=self.fishery.calendar.starts(pl.col("period")),
                 value=np.nansum(values * weights, axis=1, dtype=float) / weights.sum(axis=1, dtype=float).clip(1e-9),
             )
-            insert(
-                self.db, "indices", means.filter(is_known.mean(axis=1) >= LEAST_BASIN_SHARE), **key, variable=layer.name
-            )
+            spanned = means.filter(is_known.mean(axis=1) >= LEAST_BASIN_SHARE)
+            self._replace("indices", spanned, ["period_start"], variable=layer.name)
         else:
-            fields = periods.with_columns(pixels=pl.Series([field.tobytes() for field in values]))
-            insert(self.db, "private.fields", fields, **key, layer=layer.name, variable=reduced.variable)
+            key = {"layer": layer.name, "variable": reduced.variable}
+            pixels = [
+                self._filled(field, int(period), key).tobytes()
+                for period, field in zip(reduced.periods, values, strict=True)
+            ]
+            fields = periods.with_columns(pixels=pl.Series(pixels)).filter(is_known.any(axis=1))
+            self._replace("private.fields", fields, ["period"], **key)
         is_extreme = np.zeros_like(is_known)
         for sign in (1, -1):
             is_extreme[np.arange(len(values)), np.where(is_known, sign * values, -np.inf).argmax(axis=1)] = True
@@ -87,6 +77,24 @@ class OceanTables:
 
     def nothing_to_check(self) -> pl.DataFrame:
         return pl.DataFrame(schema=CHECKED)
+
+    def _replace(self, table: str, rows: pl.DataFrame, by: list[str], **key: str) -> None:
+        """`by` starts with the column of time."""
+        if rows.is_empty():
+            return
+        key |= {"fishery": self.name, "source": self.source}
+        same = [*(f"{column} = ${column}" for column in key), *(f"old.{column} = new.{column}" for column in by)]
+        with registered(self.db, "new", rows.select(by).unique()):
+            self.db.execute(f"DELETE FROM {table} AS old USING new WHERE {' AND '.join(same)}", key)
+        insert(self.db, table, rows, **key)
+
+    def _filled(self, field: np.ndarray, period: int, key: dict[str, str]) -> np.ndarray:
+        if self.keeps_gaps:
+            for old in select(self.db, "private.fields", fishery=self.name, source=self.source, period=period, **key)[
+                "pixels"
+            ]:
+                return np.where(np.isnan(field), np.frombuffer(old, np.float32), field)
+        return field
 
     def _rows(self, layer: Layer, reduced: "Reduced", chosen: np.ndarray) -> pl.DataFrame:
         step, row, column = np.nonzero(chosen.reshape(reduced.values.shape))

@@ -10,6 +10,6 @@ SERVICES = {
 }
 
 
-def is_remote(path: str | None) -> bool:
+def is_remote(path: object) -> bool:
     """A source has no path only when it has a service."""
-    return path is None or is_url(path)
+    return path is None or (isinstance(path, str) and is_url(path))

@@ -22,6 +22,11 @@ def without_clock(texts: pl.Series) -> pl.Series:
     return texts.str.replace(r"[T ][0-9]{1,2}:.*", "") if texts.head(100).str.contains(":").any() else texts
 
 
+def clock(texts: pl.Series) -> pl.Series:
+    """The time of day; empty for none, and for midnight, which is how spreadsheets write none."""
+    return texts.cast(pl.String).str.extract(r"0?(\d+:\d\d)").replace("0:00", None).fill_null("")
+
+
 def all_iso(texts: pl.Series) -> pl.Series | None:
     """The days, if every one is written like 2024-07-31, as in most large files."""
     if not texts.head(100).str.contains(r"^\d{4}-\d\d-\d\d$").all():
@@ -41,7 +46,7 @@ def readings(texts: pl.Series) -> pl.DataFrame:
         .str.replace_all(WEEKDAY, "")
         .str.replace_all(r"([0-9])(ST|ND|RD|TH)\b", "$1")
         .str.replace_all(r"([A-Z]{3})[A-Z]*", "$1")
-        .str.extract_all(r"[0-9]+|[A-Z]+|\x{FFFD}"),
+        .str.extract_all(r"[0-9]+|[A-Z]+"),
     )
     parts = pl.col("parts").list
     first, second, _ = fields = [parts.get(place, null_on_oob=True) for place in range(3)]

@@ -1,82 +1,102 @@
 """Turns a sheet's rows into records with the same columns whatever the format."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
 
 import polars as pl
 
 from warehouse.config.catch import CatchSource
 from warehouse.sources.catch import dates, spelling
-from warehouse.sources.catch.files import damage_refused
 from warehouse.sources.catch.layout import Layout
 from warehouse.sources.catch.sheet import Sheet
 
 ROWS_FOR_DECIMAL_MARK = 5000
 CORNER_TO_CENTRE = {"point": (0, 0), "centre": (0, 0), "south-west": (0.5, 0.5), "north-west": (-0.5, 0.5)}
-
-
-def catch_of(species: str) -> str:
-    return f"catch of {species.upper()}"
-
-
-def _read_ahead(blocks: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-    """Reads the next block while the caller works on this one."""
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, blocks, None)
-        while (block := coming.result()) is not None:
-            coming = pool.submit(next, blocks, None)
-            yield block
+NO_TEXT = pl.lit(None, pl.String)
 
 
 class Records:
-    """A block has the sheet's own columns, `line`, `overflows`, and:
+    """A block has the `mapped` columns as they were written, `line`, `overflows`, and:
 
-    - `day`, with `monthly` where that stands for its whole month;
+    - `day`, with `is_monthly` where that stands for its whole month;
     - `lat` and `lon` of a point or a square's centre, and the square's `side`;
-    - `effort` and `catch_of` each species, in the sheet's units.
-
-    Blank numbers are null and unreadable ones NaN.
+    - `effort` and the `catches`, in the sheet's units: null if blank, and NaN if unreadable;
+    - `vessel`, `set_code`, `label`, `species` and the `factors`;
+    - `left_out`, the reason why the row is not wanted.
     """
 
     def __init__(self, sheet: Sheet, layout: Layout, source: CatchSource) -> None:
         self.sheet, self.layout, self.source = sheet, layout, source
         self.keep = {sheet.need(header): values for header, values in source.where.items()} | dict(layout.keep)
-        self.catches = [catch_of(species) for species in layout.catch]
+        self.catches = {f"catch of {species}": catch for species, catch in sorted(layout.catch.items())}
+        self.factors = {f"factor {header}": sheet.need(header) for header in source.factors}
         self.mapped = list(dict.fromkeys([*layout.time, *layout.place, *layout.amounts]))
+        self._names = {"vessel": layout.vessel, "set_code": layout.set_code, "species": layout.species} | self.factors
         self._degrees = layout.place if len(layout.place) == 2 else []
 
-    def blocks(self, also: Sequence[str] = ()) -> Iterator[pl.DataFrame]:
+    def blocks(self) -> Iterator[pl.DataFrame]:
         layout = self.layout
-        texts = {*layout.time, *layout.same, *self.keep, *also}
-        with damage_refused(self.sheet.name):
-            plain = self._decimal == "." or (self._decimal is None and self.sheet.point_is_decimal)
-            numbers = {*layout.amounts, *self._degrees} - texts if plain else set()
-            for rows in _read_ahead(self.sheet.blocks({*self.mapped, *texts}, numbers)):
-                amounts = pl.DataFrame([self._amount(rows, column) for column in layout.amounts])
-                catches = {catch_of(species): catch for species, catch in layout.catch.items()}
-                yield rows.with_columns(
-                    *self._times(rows), *amounts.select(effort=layout.effort, **catches)
-                ).with_columns(self._places(rows))
+        others = {*layout.words, *layout.labels.values(), *self.keep, *filter(None, self._names.values())}
+        for rows in self.sheet.blocks({*self.mapped, *others}):
+            values = rows.select(
+                *(self._amount(rows, column) for column in layout.amounts),
+                *(spelling.by_distinct(rows[column], spelling.code) for column in set(layout.words)),
+                *self._places(rows),
+            )
+            records = values.select(
+                *rows.select(*self.mapped, "line", "overflows"),
+                *self._times(rows),
+                *self._centres(),
+                effort=layout.effort,
+                **self.catches,
+                **{
+                    name: spelling.by_distinct(rows[column], spelling.code) if column else NO_TEXT
+                    for name, column in self._names.items()
+                },
+                label=self._label(rows),
+                left_out=self._left_out(rows),
+            )
+            for cause, is_refused in layout.refused.items():
+                if lines := values.with_columns(rows["line"]).filter(is_refused)["line"].head(1).to_list():
+                    raise self.sheet.refusal(lines[0], cause)
+            yield records.filter(pl.any_horizontal(pl.col("day", "lat", "lon", "effort").is_not_null()))
+
+    def _left_out(self, rows: pl.DataFrame) -> pl.Expr:
+        reasons = dict(self.layout.left_out)
+        for column, values in self.keep.items():
+            wanted = spelling.by_distinct(pl.Series(list(values), dtype=pl.String), spelling.code)
+            is_wanted = spelling.by_distinct(rows[column], spelling.code).is_in(wanted.implode(), nulls_equal=True)
+            reasons[f"other values of `{self.sheet.title(column)}`"] = pl.lit(~is_wanted)
+        return pl.coalesce(*(pl.when(holds).then(pl.lit(reason)) for reason, holds in reasons.items()), NO_TEXT)
+
+    def _label(self, rows: pl.DataFrame) -> pl.Expr:
+        """Once `identity` is given, it alone tells sets apart; otherwise the time of day does too."""
+        parts = [spelling.by_distinct(rows[column], spelling.bare) for _, column in sorted(self.layout.labels.items())]
+        if self.has_clock:
+            parts.append(dates.clock(rows[self.layout.time[0]]))
+        return pl.concat_str(parts, separator="\t") if parts else NO_TEXT
+
+    @cached_property
+    def has_clock(self) -> bool:
+        return self.source.identity is None and (dates.clock(self._head[self.layout.time[0]]) != "").any()
+
+    @cached_property
+    def _head(self) -> pl.DataFrame:
+        return self.sheet.rows.select(self.mapped).head(ROWS_FOR_DECIMAL_MARK).collect()
 
     @cached_property
     def _decimal(self) -> str | None:
-        if self.source.decimal:
-            return self.source.decimal
-        rows = next(self.sheet.blocks(self.mapped, ()), None)
-        if rows is None:
-            return None
-
-        def values(columns: Sequence[str]) -> pl.Series:
-            sample = [rows[column].head(ROWS_FOR_DECIMAL_MARK).cast(pl.String) for column in columns]
+        def texts(columns: Sequence[str]) -> pl.Series:
+            sample = [self._head[column] for column in columns if self._head[column].dtype == pl.String]
             return pl.concat([pl.Series(dtype=pl.String), *sample]).unique().str.strip_chars()
 
-        return spelling.decimal_mark(values(self.layout.amounts), values(self._degrees))
+        return self.source.decimal or spelling.decimal_mark(texts(self.layout.amounts), texts(self._degrees))
 
     def _amount(self, rows: pl.DataFrame, column: str) -> pl.Series:
         values = rows[column]
-        if values.dtype == pl.Float64:
-            return values.fill_nan(None)
+        is_plain = self._decimal == "." or (self._decimal is None and self.sheet.point_is_decimal)
+        if (is_plain or values.dtype.is_numeric()) and (numbers := spelling.all_plain(values)) is not None:
+            return numbers.fill_nan(None)
         is_effort = column in self.layout.effort.meta.root_names()
         bare = partial(spelling.without_unit, unit=self.layout.effort_unit if is_effort else self.layout.catch_unit)
         if self._decimal is None:
@@ -90,21 +110,23 @@ class Records:
                 )
         return spelling.by_distinct(values, lambda text: spelling.number(bare(text), self._decimal or "."))
 
-    def _places(self, rows: pl.DataFrame) -> list[pl.Expr]:
-        layout = self.layout
+    def _places(self, rows: pl.DataFrame) -> Iterator[pl.Series]:
+        """`lat` and `lon` as written; for a CWP code, the square's centre and `side`."""
         if not self._degrees:
-            return [
-                pl.lit(part)
-                for part in spelling.by_distinct(rows[layout.place[0]], spelling.cwp_square).struct.unnest()
-            ]
-        places = [pl.lit(layout.side, pl.Float64).alias("side")]
-        axes = zip(("lat", "lon"), layout.place, ("NS", "EW"), CORNER_TO_CENTRE[layout.position], strict=True)
-        for name, column, sides, shift in axes:
-            values = rows[column]
-            if values.dtype != pl.Float64:
-                values = spelling.by_distinct(values, partial(spelling.degrees, positive=sides[0], negative=sides[1]))
-            places.append(pl.lit(values + shift * layout.side if shift else values).alias(name))
-        return places
+            yield from spelling.by_distinct(rows[self.layout.place[0]], spelling.cwp_square).struct.unnest()
+        for name, column, (positive, negative) in zip(("lat", "lon"), self._degrees, ("NS", "EW"), strict=False):
+            if (values := spelling.all_plain(rows[column])) is None:
+                read = partial(spelling.degrees, positive=positive, negative=negative)
+                values = spelling.by_distinct(rows[column], read)
+            yield values.alias(name)
+
+    def _centres(self) -> Iterator[pl.Expr]:
+        layout = self.layout
+        side = layout.side.cast(pl.Float64) if self._degrees else pl.col("side")
+        yield side.alias("side")
+        for name, shift in zip(("lat", "lon"), CORNER_TO_CENTRE[layout.position], strict=True):
+            degrees = layout.signed.get(name, pl.col(name))
+            yield (degrees + shift * side if shift else degrees).alias(name)
 
     def _date_text(self, rows: pl.DataFrame) -> pl.Series:
         if len(self.layout.time) == 1:
@@ -115,20 +137,18 @@ class Records:
     def _times(self, rows: pl.DataFrame) -> Sequence[pl.Series | pl.Expr]:
         days = rows[self.layout.time[0]]
         if days.dtype == pl.Date:
-            return [days.alias("day"), pl.lit(False).alias("monthly")]
+            return [days.alias("day"), pl.lit(False).alias("is_monthly")]
         text = self._date_text(rows)
         if (iso := dates.all_iso(text)) is not None:
-            return [iso.alias("day"), pl.lit(False).alias("monthly")]
+            return [iso.alias("day"), pl.lit(False).alias("is_monthly")]
         distinct = dates.readings(text.unique())
         order = self._date_order if distinct.select(dates.order_matters().any()).item() else "ymd"
-        known = distinct.select("text", day=order, monthly="month")
+        known = distinct.select("text", day=order, is_monthly="month")
         return text.to_frame().join(known, "text", "left", maintain_order="left").drop("text").get_columns()
 
     @cached_property
     def _date_order(self) -> str:
         if len(self.layout.time) > 1:
             return "ymd"
-        if self.source.date_order:
-            return self.source.date_order
-        blocks = self.sheet.blocks(self.layout.time, ())
-        return dates.settle_order(self.sheet, (rows.select(self._date_text(rows), "line") for rows in blocks))
+        blocks = (rows.select(self._date_text(rows), "line") for rows in self.sheet.blocks(self.layout.time))
+        return self.source.date_order or dates.settle_order(self.sheet, blocks)

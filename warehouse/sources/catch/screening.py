@@ -1,7 +1,7 @@
 """Sorts a sheet's records into those that count, those left out, and the impossible."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import date, timedelta
 from functools import cache
 
@@ -11,10 +11,9 @@ import polars as pl
 from warehouse.errors import Refusal
 from warehouse.grid import Grid
 from warehouse.land import holds_sea
-from warehouse.sources.catch import spelling
 from warehouse.sources.catch.records import Records
 
-QUARANTINE = pl.Schema({"file": pl.String, "line": pl.Int64, "reason": pl.String, "content": pl.String})
+QUARANTINE = pl.Schema({"file": pl.String, "line": pl.UInt32, "reason": pl.String, "content": pl.String})
 MOST_QUARANTINED = 100_000
 QUARANTINED_SHARE = 0.05
 FEW = 10
@@ -31,42 +30,26 @@ class Screening:
         self.quarantine = QUARANTINE.to_frame()
         self._judged = 0
 
-    def sound_rows(self, also: Sequence[str] = ()) -> Iterator[pl.DataFrame]:
+    def sound_rows(self, blocks: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
         """Rows with a date, a position at sea and some effort. Their catch may be unknown."""
         faults = self._faults()
-        for rows in self.records.blocks(also):
-            rows = self._wanted(rows)
+        for rows in map(self._wanted, blocks):
             self._judged += rows.height
-            impossible = rows.select(pl.any_horizontal(faults.values())).to_series()
+            impossible = rows.select(pl.any_horizontal(faults.values()).fill_null(False)).to_series()
             if impossible.any():
                 self._hold(rows.filter(impossible), faults)
-                rows = rows.filter(~impossible)
-            yield rows
+            yield rows.filter(~impossible)
         if self.quarantine.height > max(QUARANTINED_SHARE * self._judged, min(FEW, self._judged / 3)):
             raise self._too_many()
 
     def _wanted(self, rows: pl.DataFrame) -> pl.DataFrame:
-        sheet, layout = self.records.sheet, self.records.layout
-        if rows["effort"].has_nulls():
-            rows = rows.filter(
-                pl.any_horizontal(pl.col("day", "lat", "lon", "effort", *self.records.catches).is_not_null())
-            )
-        for column, values in self.records.keep.items():
-            kept = pl.Series(list(values)).to_frame("text").select(_label(spelling.tidy(pl.col("text")))).to_series()
-            wanted = spelling.by_distinct(rows[column], _label).is_in(kept.implode())
-            rows = self._leave_out(rows, ~wanted.fill_null(False), f"other values of `{sheet.title(column)}`")
-        if layout.same:
-            first, last = (spelling.by_distinct(rows[column], _label) for column in layout.same)
-            rows = self._leave_out(rows, (first != last).fill_null(False), "totals of several months")
+        self.left_out.update(dict(rows["left_out"].drop_nulls().value_counts().rows()))
+        rows = rows.filter(pl.col("left_out").is_null())
         idle = (rows["effort"] == 0).fill_null(True) & ~rows["overflows"]
         # Publishers withhold a cell by setting its effort to 0, which is routine and needs no mention.
-        return rows.filter(~idle) if layout.one_row_per_stratum else self._leave_out(rows, idle, "no effort")
-
-    def _leave_out(self, rows: pl.DataFrame, unwanted: pl.Series, reason: str) -> pl.DataFrame:
-        if not unwanted.any():
-            return rows
-        self.left_out[reason] += int(unwanted.sum())
-        return rows.filter(~unwanted)
+        if idle.any() and not self.records.layout.one_row_per_stratum:
+            self.left_out["no effort"] += int(idle.sum())
+        return rows.filter(~idle)
 
     def _faults(self) -> dict[str, pl.Expr]:
         """By reason. The first that holds is the one given."""
@@ -79,14 +62,16 @@ class Screening:
             "date before 1900 or over a year ahead": ~day.is_between(EARLIEST, date.today() + timedelta(days=366)),
             "no position": lat.is_null() | lon.is_null() | ((lat == 0) & (lon == 0) & (pl.col("side") == 0)),
             f"unreadable position {place}": lat.is_nan() | lon.is_nan(),
-            f"position off the globe {place}": (lat.abs() > 90) | (lon < -180) | (lon > 360 + layout.side),
+            f"position off the globe {place}": (lat.abs() > 90)
+            | (lon < -180)
+            | (lon > 360 + pl.col("side").clip(0, 30)),
             "on land far from any sea": _is_inland(lat, lon, pl.col("side")),
         }
         for name in ["effort", *self.records.catches]:
             faults[f"{name} is not a number"] = pl.col(name).is_nan()
             faults[f"negative {name}"] = pl.col(name) < 0
             faults[f"{name} above a billion"] = pl.col(name) > MOST_IN_A_ROW
-        return {reason: fault.fill_null(False).alias(reason) for reason, fault in faults.items()}
+        return faults
 
     def _hold(self, rows: pl.DataFrame, faults: dict[str, pl.Expr]) -> None:
         sheet = self.records.sheet
@@ -115,12 +100,8 @@ class Screening:
         )
         return Refusal(
             f"{self.records.sheet.name}: {self.quarantine.height:,} of {self._judged:,} rows are impossible, too many "
-            f"to set aside: {causes}. Mend them, or check `columns`, `encoding` and the source's other keys."
+            f"to set aside: {causes}. Mend them, or check `columns` and the source's other keys."
         )
-
-
-def _label(text: pl.Expr) -> pl.Expr:
-    return text.str.replace(r"^0*(\d+)(\.0+)?$", "$1")
 
 
 def _is_inland(lat: pl.Expr, lon: pl.Expr, side: pl.Expr) -> pl.Expr:

@@ -3,15 +3,16 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import polars as pl
+import polars.selectors as cs
 
 from warehouse.errors import Refusal
 
 MOST_ROWS_ABOVE_HEADER = 100
-BLOCK_ROWS = 250_000
+BLOCK_ROWS = 500_000
 
 
 def folded(name: str) -> str:
@@ -25,27 +26,39 @@ def count_matches(row: Sequence[str], expected: Collection[str]) -> int:
     return sum(not cells.isdisjoint(map(folded, [name, *name.split("|")])) for name in expected)
 
 
+def numbered(rows: pl.LazyFrame) -> pl.LazyFrame:
+    """Any table's rows as a sheet holds them. By way of text, a single-precision 12.1 stays 12.1."""
+    rows = rows.rename({name: str(place) for place, name in enumerate(rows.collect_schema())})
+    texts = ~(cs.integer() | cs.by_dtype(pl.Float64) | cs.date() | cs.nested() | cs.binary())
+    rows = rows.with_columns(texts.cast(pl.String), (cs.nested() | cs.binary()).is_null().cast(pl.String))
+    return rows.with_row_index("line", 1).with_columns(overflows=False)
+
+
 @dataclass(frozen=True)
 class Sheet:
-    """Columns go by their place in the header, as text ("0", "1"...), since headers may repeat or be empty.
+    """Columns go by their place in the header, as text ("0", "1"...), since headers may repeat or be empty."""
 
-    `blocks(columns, numbers)` yields those columns with each row's `line`, and `overflows` where the row is
-    longer than the header. They are text or dates, except that `numbers` may come as floats.
-    """
-
-    name: str  # the file, and the worksheet or zip member, for messages
+    path: str
+    part: str  # the worksheet or zip member, as it follows the path in messages
     header: Sequence[str]
-    blocks: Callable[[Collection[str], Collection[str]], Iterator[pl.DataFrame]]
+    rows: pl.LazyFrame  # also has each row's `line`, and `overflows` where it is longer than the header
     point_is_decimal: bool = True  # false where 1.200 could as well be twelve hundred
+    ends_open: bool = False  # the last row has no line end, so it may have been cut
+
+    @property
+    def name(self) -> str:
+        return self.path + self.part
+
+    def blocks(self, columns: Collection[str]) -> Iterator[pl.DataFrame]:
+        return self.rows.select(*sorted(columns), "line", "overflows").collect_batches(chunk_size=BLOCK_ROWS)
 
     def title(self, column: str) -> str:
         return " ".join(self.header[int(column)].split())
 
-    def sample(self, column: str) -> set[str]:
-        """The values in the first block, in upper case."""
-        for rows in self.blocks([column], []):
-            return set(rows[column].cast(pl.String).unique().drop_nulls().str.strip_chars().str.to_uppercase())
-        return set()
+    def values(self, column: str) -> set[str]:
+        """The first thousand distinct values, in upper case."""
+        distinct = self.rows.select(pl.col(column).cast(pl.String)).unique(maintain_order=True).head(1000).collect()
+        return set(distinct[column].drop_nulls().str.strip_chars().str.to_uppercase()) - {""}
 
     def matching(self, pattern: str) -> dict[str, str]:
         """The columns whose folded names match, by those names."""

@@ -5,21 +5,14 @@ from collections.abc import Callable
 import polars as pl
 
 BLANKS = ["", "NA", "N/A", "#N/A", "NAN", "NULL", "NONE", "-", "--", "–", "—", "/", "\\N"]
-HEMISPHERE_WORDS = {
-    "北纬": "N",
-    "南纬": "S",
-    "东经": "E",
-    "西经": "W",
-    "NORTH": "N",
-    "SOUTH": "S",
-    "EAST": "E",
-    "WEST": "W",
-}
+HEMISPHERE_WORDS = {"NORTH": "N", "SOUTH": "S", "EAST": "E", "WEST": "W"}
+HEMISPHERE_WORDS |= {"北纬": "N", "南纬": "S", "东经": "E", "西经": "W"}
 
 UNIT_WORDS = {
     "hooks": ("HOOKS", "HOOK", "NO.HOOKS", "钩", "枚"),
-    "days": ("DAYS", "DAY", "D", "天"),
+    "days": ("DAYS", "DAY", "D", "D.FISH", "天"),
     "sets": ("SETS", "SET", "NO.SETS", "网次"),
+    "hours": ("HOURS", "HOUR", "HRS", "HR", "H", "FISH.HOUR", "小时"),
     "fish": ("FISH", "NO", "NR", "NUMBER", "PCS", "尾"),
     "kg": ("KG", "KGS", "公斤", "千克"),
     "tonnes": ("TONNES", "TONNE", "T", "MT", "吨"),
@@ -34,17 +27,39 @@ DEGREES = rf"^([NSEW])? *([+-])?{PART}(?:[°O度D: -]+{PART}(?:['′’分: -]+{
 
 def tidy(text: pl.Expr) -> pl.Expr:
     """Upper case, in plain digits and minus signs, without padding or a spreadsheet's marks of text."""
-    text = text.cast(pl.String).str.replace_many(["˚", "´", "−"], ["°", "'", "-"]).str.normalize("NFKC")
-    text = text.str.to_uppercase().str.replace_all(r"[\p{Cf}\x1a]|^\s*'", "").str.replace(r'^="(.*)"$', "$1")
+    text = text.str.replace_many(["˚", "´", "−"], ["°", "'", "-"]).str.normalize("NFKC")
+    text = text.str.to_uppercase().str.replace_all(r"[\p{Cf}\x00\x1a]|^\s*'", "").str.replace(r'^="(.*)"$', "$1")
     text = text.str.strip_chars()
     return pl.when(~text.is_in(BLANKS)).then(text)
 
 
 def by_distinct(text: pl.Series, read: Callable[[pl.Expr], pl.Expr]) -> pl.Series:
     """Reads each spelling once, however many rows have it."""
+    text = text.cast(pl.String)
     distinct = text.unique().to_frame("text").with_columns(tidy=tidy(pl.col("text")))
     values = distinct.select(read(pl.col("tidy"))).to_series()
     return text.replace_strict(distinct["text"], values, return_dtype=values.dtype)
+
+
+def all_plain(values: pl.Series) -> pl.Series | None:
+    """The numbers, if every one is written as a program would."""
+    numbers = values.cast(pl.Float64, strict=False)
+    return numbers if numbers.null_count() == values.null_count() else None
+
+
+def code(text: pl.Expr) -> pl.Expr:
+    """A name or a number, the same whether a spreadsheet or a text file held it."""
+    return text.str.replace(r"^0*(\d+)([.,]0+)?$", "$1").str.replace_all(r"\s+", " ")
+
+
+def bare(text: pl.Expr) -> pl.Expr:
+    """As `code`, but for comparing only: without punctuation or a time of midnight."""
+    number = text.str.replace(",", ".").cast(pl.Float64, strict=False).cast(pl.String)
+    return pl.coalesce(number, text.str.replace_all(r"\W|_| 00:00:00$", ""), pl.lit(""))
+
+
+def words_for(unit: str) -> tuple[str, ...]:
+    return UNIT_WORDS.get(unit, (unit.upper(), unit.upper().removesuffix("S")))
 
 
 def decimal_mark(amounts: pl.Series, positions: pl.Series) -> str | None:
@@ -66,7 +81,7 @@ def is_doubtful(text: pl.Expr, marks: str) -> pl.Expr:
 
 def without_unit(text: pl.Expr, unit: str) -> pl.Expr:
     """Only the declared unit goes, so `5 lb` in a column of kg stays unreadable."""
-    return text.str.replace(rf"(\d) *({'|'.join(UNIT_WORDS[unit])})$", "$1")
+    return text.str.replace(rf"(\d) *({'|'.join(map(pl.escape_regex, words_for(unit)))})$", "$1")
 
 
 def whole(text: pl.Expr) -> pl.Expr:
@@ -112,12 +127,12 @@ def cwp_square(text: pl.Expr) -> pl.Expr:
     A code is size, quadrant, and the corner nearest to 0°, 0°. Publishers disagree on all sizes but 5 and 6
     (1° and 5°), so the others get an infinite side, which fits in no cell.
     """
-    code = whole(text).str.replace(r"^(\d{4})00(\d{3})00$", "$1$2")
-    code = pl.when(code.str.contains("^[1-9][1-4][0-9]{5}$")).then(code).cast(pl.Int32)
-    side = (code // 10**6).replace_strict({5: 1.0, 6: 5.0}, default=float("inf"))
-    quadrant, half = code // 10**5 % 10, pl.when(side.is_finite()).then(side / 2).otherwise(0.5)
-    lat = (code // 1000 % 100 + half) * pl.when(quadrant.is_in([2, 3])).then(-1).otherwise(1)
-    lon = (code % 1000 + half) * pl.when(quadrant >= 3).then(-1).otherwise(1)
+    digits = whole(text).str.replace(r"^(\d{4})00(\d{3})00$", "$1$2")
+    digits = pl.when(digits.str.contains("^[1-9][1-4][0-9]{5}$")).then(digits).cast(pl.Int32)
+    side = (digits // 10**6).replace_strict({5: 1.0, 6: 5.0}, default=float("inf"))
+    quadrant, half = digits // 10**5 % 10, pl.when(side.is_finite()).then(side / 2).otherwise(0.5)
+    lat = (digits // 1000 % 100 + half) * pl.when(quadrant.is_in([2, 3])).then(-1).otherwise(1)
+    lon = (digits % 1000 + half) * pl.when(quadrant >= 3).then(-1).otherwise(1)
     return pl.struct(lat=_or_nan(text, lat), lon=_or_nan(text, lon), side=side)
 
 

@@ -7,11 +7,11 @@ import polars as pl
 
 from warehouse.config.catch import CatchSource, CatchUnit
 from warehouse.errors import Refusal
-from warehouse.sources.catch.layout import Format, Layout, total, unknown_species
+from warehouse.sources.catch.layout import Format, Layout, total
 from warehouse.sources.catch.sheet import Sheet
 
 
-def layout(sheet: Sheet, source: CatchSource, species: Collection[str]) -> Layout | None:
+def layout(sheet: Sheet, source: CatchSource) -> Layout | None:
     effort = sheet.need("Hooks", "NumSets")
     is_longline = effort == sheet.find("Hooks")
     unit = source.catch_unit or ("fish" if is_longline else "tonnes")
@@ -27,32 +27,30 @@ def layout(sheet: Sheet, source: CatchSource, species: Collection[str]) -> Layou
         time=[sheet.need("Year"), sheet.need("Month")],
         place=[sheet.need("LatC5", "LatC1"), sheet.need("LonC5", "LonC1")],
         position="centre",
-        side=5 if sheet.find("LatC5") else 1,
+        side=pl.lit(5 if sheet.find("LatC5") else 1),
         effort=pl.col(effort),
         effort_unit="hooks" if is_longline else "sets",
-        catch={code: _catch(sheet, code, unit, is_longline) * (1000 if unit == "kg" else 1) for code in species},
+        catch=_catches(sheet, unit, is_longline),
         catch_unit=unit,
-        identity=sheet.matching("flag|settype|gear"),
+        labels=sheet.matching("flag|settype|gear"),
         one_row_per_stratum=True,
         keep=keep,
     )
 
 
-def _catch(sheet: Sheet, code: str, unit: CatchUnit, is_longline: bool) -> pl.Expr:
+def _catches(sheet: Sheet, unit: CatchUnit, is_longline: bool) -> dict[str, pl.Expr]:
     def by_species(suffix: str) -> dict[str, str]:
         return {name[:3].upper(): column for name, column in sheet.matching("[a-z]{3}" + suffix).items()}
 
     suffixes = ("n", "mt") if unit == "fish" else ("mt", "n")
     wanted, other = map(by_species, suffixes) if is_longline else (by_species(""), {})
-    if code not in wanted:
-        raise unknown_species(sheet.name, code, wanted)
-    catch = pl.col(wanted[code])
-    if code not in other:
-        return catch
+    catches = {code: pl.col(column) * (1000 if unit == "kg" else 1) for code, column in wanted.items()}
     # Where a fleet reported in the other unit alone, this one reads 0 though fish were caught.
-    unreported = (catch == 0) & (pl.col(other[code]) > 0)
-    unreported |= (total(wanted.values()) == 0) & (total(other.values()) > 0)
-    return pl.when(~unreported.fill_null(False)).then(catch)
+    for code in wanted.keys() & other.keys():
+        unreported = (catches[code] == 0) & (pl.col(other[code]) > 0)
+        unreported |= (total(wanted.values()) == 0) & (total(other.values()) > 0)
+        catches[code] = pl.when(~unreported.fill_null(False)).then(catches[code])
+    return catches
 
 
 def _headers(source: CatchSource) -> list[str]:

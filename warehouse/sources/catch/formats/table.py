@@ -1,66 +1,132 @@
 """Any table whose columns the project file maps: a fleet's logbook, or another publisher's totals."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import polars as pl
 
 from warehouse.config.catch import CatchSource, Columns
 from warehouse.errors import Refusal
-from warehouse.sources.catch.layout import Format, Layout, unknown_species
+from warehouse.sources.catch import spelling
+from warehouse.sources.catch.layout import Format, Layout
 from warehouse.sources.catch.sheet import Sheet, folded
-from warehouse.sources.catch.spelling import UNIT_WORDS
 
-UNIT_HEADER = r"\w*(unit|单位)\w*|eff(ort|1)type"
-EFFORT_WORDS = {*UNIT_WORDS["hooks"], *UNIT_WORDS["days"], *UNIT_WORDS["sets"], "FDAYS", "TRIPS", "HOURS"}
-CATCH_WORDS = {*UNIT_WORDS["fish"], *UNIT_WORDS["kg"], *UNIT_WORDS["tonnes"], "LB", "LBS"}
-VESSEL = r"\w*(vessel|boat|ship|callsign|ircs|mmsi|船名|船号|渔船)\w*|imo\w*"
-SET = r"(set|haul|shot|trip)(id|no|nr|num|number|time)?|(start)?time|网次|钩次|航次"
+EFFORT_WORDS = {
+    word for unit in ("hooks", "days", "sets", "hours", "fdays", "fhours", "trips") for word in spelling.words_for(unit)
+}
+CATCH_WORDS = {word for unit in ("fish", "kg", "tonnes", "lbs") for word in spelling.words_for(unit)}
+HEMISPHERES = {"lat": (["N", "NORTH", "北", "北纬"], ["S", "SOUTH", "南", "南纬"]),
+               "lon": (["E", "EAST", "东", "东经"], ["W", "WEST", "西", "西经"])}  # fmt: skip
+
+# Folded headers. Of the vessel's, the first that a sheet has is taken.
+VESSELS = [
+    f"{kind}{part}" for part in ("", "name", "id", "code", "no", "number") for kind in ("vessel", "boat", "ship")
+]
+VESSELS += ["callsign", "ircs", "mmsi", "imo", "imonumber", "船名", "船号", "渔船"]
+LABELS = r"\w*(vessel|boat|callsign|ircs|mmsi|船名|船号|渔船)\w*|(ship|imo)\w*"
+SETS = r"(set|haul|shot|tow|trip)(id|no|nr|num|number|time)?|(start)?time|网次|钩次|航次"
+SPECIES = r"(fao)?(species|spp?|taxon)(code|name|id)?|(scientific|common)name|especie|espèce|鱼种"
+SIGNS = {"lat": r"ns|northsouth|\w*(hem|lat\w*(dir|ns|sign))\w*", "lon": r"ew|eastwest|\w*(hem|lon\w*(dir|ew|sign))\w*"}
 
 
-def layout(sheet: Sheet, source: CatchSource, species: Collection[str]) -> Layout:
+def layout(sheet: Sheet, source: CatchSource) -> Layout:
     columns, effort_unit, catch_unit = source.columns, source.effort_unit, source.catch_unit
     assert columns and effort_unit and catch_unit  # the configuration's own checks see to these
-    headers = {code.upper(): header for code, header in source.species.items()}
-    for code in species:
-        if code not in headers:
-            raise unknown_species(f"{sheet.name}, as `species` maps it", code, source.species)
-    time = [sheet.need(name) for name in (columns.date, columns.year, columns.month, columns.day) if name]
-    place = [sheet.need(name) for name in (columns.lat, columns.lon, columns.cwp_grid) if name]
-    last_month = sheet.find("MonthEnd") if columns.month else None
+    mapped = {key: sheet.need(header) for key, header in columns.model_dump(exclude_none=True).items()}
+    time = [mapped[key] for key in ("date", "year", "month", "day") if key in mapped]
+    hemispheres = {name: mapped[key] for name, key in (("lat", "north_south"), ("lon", "east_west")) if key in mapped}
+    refused = {} if columns.cwp_grid else _signs_left_unmapped(sheet, mapped)
+    months = [sheet.find("MonthStart") or time[1], end] if columns.month and (end := sheet.find("MonthEnd")) else []
+    by_name = source.identity is None
+    vessel = mapped.get("vessel") or (sheet.find(*VESSELS) if by_name else None)
+    set_code = mapped.get("set") or (sheet.find("set id", "haul id", "tow id") if by_name else None)
+    if not columns.species:
+        _refuse_unmapped_species(sheet, source)
+    signs = {column for holds in refused.values() for column in holds.meta.root_names()} - {"lat", "lon"}
     return Layout(
         time=time,
-        place=place,
+        place=[mapped[key] for key in ("lat", "lon", "cwp_grid") if key in mapped],
         position="centre" if columns.cwp_grid else source.position,
-        side=source.cell_degrees or 0,
-        effort=pl.col(sheet.need(columns.effort)),
+        side=pl.lit(source.cell_degrees or 0),
+        signed={name: _signed(name, column) for name, column in hemispheres.items()},
+        effort=pl.col(mapped["effort"]),
         effort_unit=effort_unit,
-        catch={code: _catch(sheet, source, header) for code, header in headers.items()},
+        catch={code.upper(): _catch(sheet, source, mapped, names) for code, names in source.species.items()},
         catch_unit=catch_unit,
-        identity=_identity(sheet, source),
+        labels={name: column for name, column in _labels(sheet, source).items() if column not in (vessel, set_code)},
+        vessel=vessel,
+        set_code=set_code,
+        species=mapped.get("species"),
+        words=[*hemispheres.values(), *months, *signs, *([mapped["species"]] if columns.species else [])],
         keep=_declared_units_only(sheet, source, columns),
-        same=[sheet.find("MonthStart") or time[1], last_month] if last_month else [],
+        left_out={"totals of several months": pl.col(months[0]) != pl.col(months[1])} if months else {},
+        refused=refused,
     )
 
 
-def _catch(sheet: Sheet, source: CatchSource, header: str) -> pl.Expr:
-    catch = pl.col(sheet.need(header))
+def _signed(name: str, column: str) -> pl.Expr:
+    """NaN where the hemisphere is missing, or contradicts a minus sign."""
+    degrees, (positive, negative) = pl.col(name), HEMISPHERES[name]
+    is_kept = pl.when(pl.col(column).is_null()).then(degrees.fill_null(0) <= 0)
+    is_kept = is_kept.otherwise(pl.col(column).is_in(positive) & (degrees >= 0))
+    return (
+        pl.when(pl.col(column).is_in(negative)).then(-degrees.abs()).when(is_kept).then(degrees).otherwise(float("nan"))
+    )
+
+
+def _signs_left_unmapped(sheet: Sheet, mapped: dict[str, str]) -> dict[str, pl.Expr]:
+    """Such positions would all land in the north-east."""
+    refused = {}
+    for name, key, quadrants in (("lat", "north_south", ["2", "3"]), ("lon", "east_west", ["3", "4"])):
+        is_unsigned = pl.col(name).is_between(0, 180, "none")
+        for column in () if key in mapped else sheet.matching(SIGNS[name]).values():
+            cause = f"the position's sign is in `{sheet.title(column)}`. Map that as `{key}` in `columns`."
+            refused[cause] = is_unsigned & pl.col(column).is_in(HEMISPHERES[name][1])
+        for column in () if key in mapped else sheet.matching(r"quad(rant)?(id|code)?").values():
+            cause = f'the sign of {name} is in `{sheet.title(column)}`. Use format = "iccat", or a `query` to apply it.'
+            refused[cause] = is_unsigned & pl.col(column).is_in(quadrants)
+    return refused
+
+
+def _refuse_unmapped_species(sheet: Sheet, source: CatchSource) -> None:
+    """Read as sets, a row per species would repeat the effort; picked by `where`, it would lose the zero catches."""
+    codes = {code.upper() for code in source.species}
+    picked = [header for header, values in source.where.items() if codes & {value.upper() for value in values}]
+    picked = [sheet.need(header) for header in picked if "target" not in folded(header)]
+    has_one_catch = len(set(source.species.values())) == 1
+    for column in [*sheet.matching(SPECIES).values(), *picked] if has_one_catch else ():
+        if len(sheet.values(column)) > 1:
+            raise Refusal(
+                f"{sheet.name}: `{sheet.title(column)}` shows a row per set and species. Map it as `species` in "
+                "`columns`, with `catch`, so that each set counts once. If it means something else, drop it in a `query`."
+            )
+
+
+def _catch(sheet: Sheet, source: CatchSource, mapped: dict[str, str], names: Sequence[str]) -> pl.Expr:
+    if "species" in mapped:
+        wanted = spelling.by_distinct(pl.Series(names), spelling.code)
+        catch = pl.col(mapped["catch"]).fill_null(0) if source.blank_catch == "zero" else pl.col(mapped["catch"])
+        return pl.when(pl.col(mapped["species"]).is_in(wanted.implode())).then(catch).otherwise(0)
+    parts = [pl.col(column) for column in dict.fromkeys(map(sheet.need, names))]
+    catch = pl.sum_horizontal(parts, ignore_nulls=source.blank_catch != "unknown")
     if source.blank_catch:
-        return catch.fill_null(0) if source.blank_catch == "zero" else catch
+        return catch
     # IOTC heads each species twice, as in YFT-NO and YFT-MT, and leaves both empty where none was caught.
-    name = folded(header)
+    name = folded(names[0])
     twin = sheet.find(name[:-2] + {"no": "mt", "mt": "no"}.get(name[-2:], "?")) if sheet.find("iGrid") else None
-    return pl.when(catch.is_null() & pl.col(twin).is_null()).then(0).otherwise(catch) if twin else catch
+    is_known = pl.any_horizontal(part.is_not_null() for part in parts)
+    return pl.when(is_known | pl.col(twin).is_null() if twin else is_known).then(catch)
 
 
 def _declared_units_only(sheet: Sheet, source: CatchSource, columns: Columns) -> dict[str, Collection[str]]:
     """Where a column gives each row's unit, only rows in the source's own count."""
     units: dict[str, str] = {}
-    for name, column in sheet.matching(UNIT_HEADER).items():
-        words = sheet.sample(column)
-        if words & EFFORT_WORDS or (words and re.fullmatch(r"effortunit\w*|eff1type", name)):
+    for name, column in sheet.matching(r"\w*(unit|单位)\w*|eff(ort|1)type").items():
+        words = sheet.values(column)
+        is_effort = words and re.fullmatch(r"effortunit\w*|eff1type", name)
+        if is_effort or _holds_units(name, words, {*EFFORT_WORDS, str(source.effort_unit).upper()}):
             units[column] = str(source.effort_unit)
-        elif words & CATCH_WORDS:
+        elif _holds_units(name, words, CATCH_WORDS):
             units[column] = str(source.catch_unit)
     if columns.effort_unit:
         units = {column: unit for column, unit in units.items() if unit != source.effort_unit}
@@ -70,20 +136,33 @@ def _declared_units_only(sheet: Sheet, source: CatchSource, columns: Columns) ->
     for column in units.keys() & chosen.keys():
         if len(chosen[column]) > 1:
             raise Refusal(f"{sheet.name}: `where` keeps {' and '.join(chosen[column])}, but units are never summed.")
-    return {column: chosen.get(column, UNIT_WORDS[unit]) for column, unit in units.items()}
+    return {column: chosen.get(column, spelling.words_for(unit)) for column, unit in units.items()}
 
 
-def _identity(sheet: Sheet, source: CatchSource) -> dict[str, str]:
+def _holds_units(name: str, words: set[str], units: set[str]) -> bool:
+    """A management unit may be called D or NO, so a letter shows nothing, and one word only under a plain header."""
+    is_plain = re.fullmatch(r"units?|(catch|weight|eff)\w+|\w*单位", name)
+    return any(len(word.encode()) > 1 for word in words & units) and bool(
+        is_plain or 2 * len(words & units) > len(words)
+    )
+
+
+def _labels(sheet: Sheet, source: CatchSource) -> dict[str, str]:
+    assert source.columns
     if source.identity is not None:
         return {folded(header): sheet.need(header) for header in source.identity}
-    mapped = {folded(header) for header in _headers(source)}
-    others = sheet.matching(f"{VESSEL}|{SET}" if sheet.matching(VESSEL) else r"\w+")
-    return {name: column for name, column in others.items() if name not in mapped}
+    if source.columns.vessel or sheet.find(*VESSELS):
+        found = sheet.matching(SETS)
+    elif source.columns.species or sheet.matching(LABELS):
+        found = sheet.matching(f"{LABELS}|{SETS}")
+    else:
+        found = sheet.matching(r"\w+")
+    return {name: column for name, column in found.items() if name not in map(folded, _headers(source))}
 
 
 def _headers(source: CatchSource) -> list[str]:
     mapped = source.columns.model_dump(exclude_none=True) if source.columns else {}
-    return [*mapped.values(), *source.species.values()]
+    return [*mapped.values(), *(name for names in source.species.values() for name in names if "catch" not in mapped)]
 
 
 FORMAT = Format(_headers, layout)

@@ -1,18 +1,16 @@
 """WCPFC's public longline, purse-seine and pole-and-line files, with the old headers or the new."""
 
-from collections.abc import Collection
-
 import polars as pl
 
-from warehouse.config.catch import CatchSource, CatchUnit, EffortUnit
+from warehouse.config.catch import CatchSource, CatchUnit
 from warehouse.errors import Refusal
-from warehouse.sources.catch.layout import Format, Layout, total, unknown_species
+from warehouse.sources.catch.layout import Format, Layout, total
 from warehouse.sources.catch.sheet import Sheet, folded
 
 FLAG = ("flag_code", "flag_id", "flag")
 
 
-def layout(sheet: Sheet, source: CatchSource, species: Collection[str]) -> Layout:
+def layout(sheet: Sheet, source: CatchSource) -> Layout:
     month = sheet.find("MM")
     if month is None:
         raise Refusal(
@@ -26,13 +24,13 @@ def layout(sheet: Sheet, source: CatchSource, species: Collection[str]) -> Layou
         time=[sheet.need("YY"), month],
         place=[sheet.need("LAT5", "LAT1", "lat_short"), sheet.need("LON5", "LON1", "lon_short")],
         position="south-west",
-        side=_side(sheet),
+        side=pl.lit(_side(sheet)),
         effort=total(effort),
         effort_unit=effort_unit,
         hooks_counted_in=100,
-        catch={code: _catch(sheet, source, code, unit) for code in species},
+        catch=_catches(sheet, source, unit),
         catch_unit=unit,
-        identity=sheet.matching(r"(fleet|gear)\w*") | ({"flag": flag} if flag else {}),
+        labels=sheet.matching(r"(fleet|gear)\w*") | ({"flag": flag} if flag else {}),
         one_row_per_stratum=True,
         keep={flag: source.flags} if flag and source.flags else {},
     )
@@ -42,10 +40,10 @@ def _side(sheet: Sheet) -> float:
     if sheet.find("LAT5", "LAT1"):
         return 5 if sheet.find("LAT5") else 1
     # `lat_short` heads files of either size, and the CWP code says which this is.
-    return 1 if any(code.startswith("5") for code in sheet.sample(sheet.need("cwp_grid"))) else 5
+    return 1 if any(code.startswith("5") for code in sheet.values(sheet.need("cwp_grid"))) else 5
 
 
-def _effort(sheet: Sheet, source: CatchSource) -> tuple[list[str], EffortUnit]:
+def _effort(sheet: Sheet, source: CatchSource) -> tuple[list[str], str]:
     if source.set_types:
         known = [name.removeprefix("sets") for name in sheet.matching(r"sets\w+")]
         if not {folded(kind) for kind in source.set_types} <= set(known):
@@ -57,16 +55,15 @@ def _effort(sheet: Sheet, source: CatchSource) -> tuple[list[str], EffortUnit]:
     return [column], "hooks" if column == sheet.find("HHOOKS") else "days"
 
 
-def _catch(sheet: Sheet, source: CatchSource, code: str, unit: CatchUnit) -> pl.Expr:
-    known = sorted({name[:3].upper() for name in sheet.matching(r"[a-z]{3}(n|c|c(una|log|dfad|afad|oth))")})
-    if code not in known:
-        raise unknown_species(sheet.name, code, known)
+def _catches(sheet: Sheet, source: CatchSource, unit: CatchUnit) -> dict[str, pl.Expr]:
     kinds = "|".join(map(folded, source.set_types)) or r"\w*"
-    columns = sheet.matching(folded(code) + ("n" if unit == "fish" else f"c({kinds})"))
-    if not columns:
+    codes = {name[:3] for name in sheet.matching(r"[a-z]{3}(n|c|c(una|log|dfad|afad|oth))")}
+    columns = {code: sheet.matching(code + ("n" if unit == "fish" else f"c({kinds})")) for code in codes}
+    if not any(columns.values()):
         other = "tonnes" if unit == "fish" else "fish"
-        raise Refusal(f'{sheet.name}: the file has no catch of {code} in {unit}. Set catch_unit = "{other}".')
-    return total(sorted(columns.values())) * (1000 if unit == "kg" else 1)
+        raise Refusal(f'{sheet.name}: the file has no catch in {unit}. Set catch_unit = "{other}".')
+    scale = 1000 if unit == "kg" else 1
+    return {code.upper(): total(found.values()) * scale for code, found in columns.items() if found}
 
 
 def _headers(source: CatchSource) -> list[str]:

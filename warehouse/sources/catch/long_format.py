@@ -1,0 +1,46 @@
+"""Gathers a row per set and species into a row per set."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from uuid import uuid4
+
+import polars as pl
+
+from warehouse.sources.catch.records import Records
+from warehouse.sources.catch.sheet import BLOCK_ROWS
+
+
+def gathered(records: Records, scratch: Path) -> Iterator[pl.DataFrame]:
+    """A set's rows may lie anywhere in the sheet, so they are put on disk and taken up some days at a time."""
+    files = []
+    for block in records.blocks():
+        files.append(scratch / uuid4().hex)
+        block.write_parquet(files[-1])
+    for part in range(parts := -(-len(files) // 4)):
+        rows = pl.scan_parquet(files, glob=False).filter(pl.col("day").hash() % parts == part)
+        yield from _sets(records, rows.collect()).iter_slices(BLOCK_ROWS)
+
+
+def _sets(records: Records, rows: pl.DataFrame) -> pl.DataFrame:
+    spot = ["day", "lat", "lon", "vessel", "set_code", "label", *records.factors]
+    key, effort = [*spot, "effort"], pl.col("effort")
+    rows = rows.with_columns(effort.forward_fill().backward_fill().over(spot))  # some write it only once
+    doubts = {
+        "the rows of this set differ in effort. Mend them, or map a column as `set` that tells the sets apart.": (
+            pl.col("set_code").is_not_null() & (effort.n_unique().over(spot) > 1)
+        ),
+        "a species comes twice at one time and place, which may be one set or two. Map `set` in `columns`.": (
+            pl.col("set_code").is_null() & pl.col("left_out").is_null() & pl.struct(*key, "species").is_duplicated()
+        ),
+        "`where` or a column of units keeps only some rows of this set, so sets that caught nothing of the kind "
+        "would be lost. Use `query` to set the unwanted rows' catch to 0.": pl.col("left_out").n_unique().over(key) > 1,
+    }
+    for cause, holds in doubts.items():
+        if lines := rows.filter(holds & pl.col("day").is_not_null())["line"].head(1).to_list():
+            raise records.sheet.refusal(lines[0], cause)
+    catches = pl.col(list(records.catches))
+    return rows.group_by(key, maintain_order=True).agg(
+        pl.exclude("overflows", *records.catches).first(),
+        pl.col("overflows").any(),
+        pl.when(catches.min() < 0).then(catches.min()).when(~catches.has_nulls()).then(catches.sum()),
+    )
