@@ -1,4 +1,4 @@
-"""Reads and grids a simulated logbook of 10 million sets, against a plain pandas read and group-by."""
+"""Stores and grids a simulated logbook of 10 million sets, against a plain pandas read and group-by."""
 
 import multiprocessing
 import resource
@@ -12,24 +12,25 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from warehouse.config.catch import CatchSource
-from warehouse.config.fishery import Fishery
-from warehouse.sources.catch.reader import read_catch
+from warehouse.config.project import Project
+from warehouse.home import Home
+from warehouse.ingest.files import register
+from warehouse.ingest.sets.stage import stage_catch
+from warehouse.store.database import transaction
+from warehouse.store.opening import opened
 
 ROWS = 10_000_000
 YEARS = range(2005, 2025)
 REPEATS = 3
-FISHERY = Fishery(catch="logbook", species="ALB", lat=(-30, 0), lon=(165, -160), cell_degrees=1)
-SOURCE = CatchSource.model_validate(
-    {
-        "format": "table",
-        "path": "logbook.csv",
-        "columns": {"date": "date", "lat": "lat", "lon": "lon", "effort": "hooks"},
-        "species": {"ALB": "albacore"},
-        "effort_unit": "hooks",
-        "catch_unit": "fish",
-    }
-)
+FISHERY = {"catch": "logbook", "species": "ALB", "lat": (-30, 0), "lon": (165, -160), "cell_degrees": 1}
+SOURCE = {
+    "format": "table",
+    "path": "logbook.csv",
+    "columns": {"date": "date", "lat": "lat", "lon": "lon", "effort": "hooks"},
+    "species": {"ALB": "albacore"},
+    "effort_unit": "hooks",
+    "catch_unit": "fish",
+}
 
 
 def write_logbook(path: Path, in_order: bool) -> None:
@@ -50,7 +51,11 @@ def write_logbook(path: Path, in_order: bool) -> None:
 
 
 def with_fishcast(path: Path) -> np.ndarray:
-    return read_catch([path], SOURCE, {"albacore": FISHERY}).observations["albacore"]["effort", "catch"].to_numpy()
+    """Unlike pandas, this also hashes the file, checks every set and commits it to the warehouse."""
+    project, source = Project(catch={"logbook": SOURCE}, fishery={"albacore": FISHERY}), "catch.logbook"
+    with tempfile.TemporaryDirectory() as folder, opened(home := Home(Path(folder))) as db, transaction(db):
+        staged = stage_catch(db, project, "albacore", source, register(db, source, [path], "run", []), home.scratch)
+    return staged.rows["effort", "catch"].to_numpy()
 
 
 def with_pandas(path: Path) -> np.ndarray:

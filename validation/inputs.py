@@ -65,7 +65,7 @@ def check_history(subject: str, months: pl.DataFrame) -> list[Verdict]:
         ("least_effort", "effort_per_set", "effort per set is not far below that of the source's other months"),
         ("effort_per_set", "most_effort", "effort per set is not far above that of the source's other months"),
         ("least_rate", "rate", "the catch rate is not far below that of the source's other months"),
-        ("rate_of_the_rest", "most_rate", "the catch rate is not far above that of the source's other months"),
+        ("rate", "most_rate", "the catch rate is not far above that of the source's other months"),
     ]
     expectations = [at_most(*bound) for bound in bounds]
     expectations.append(between("is_unusually_empty", 0, 0, "something was caught, as in the source's other months"))
@@ -78,7 +78,8 @@ def check_history(subject: str, months: pl.DataFrame) -> list[Verdict]:
         pl.col("is_unusually_empty") > 0, *(pl.col(low) > pl.col(high) for low, high, _ in bounds)
     )
     odd = months.filter(is_odd)["month"].dt.strftime("%Y-%m").unique().sort().to_list()
-    mend = f". Check the units and that the catch was entered. If all is right, add to [{subject}]: accept = {json.dumps(odd)}"
+    mend = ". Check the units, and that the catch was entered. If all is right, add to "
+    mend += f"[{subject}]: accept = {json.dumps(odd)}"
     return [replace(each, message=f"{each.message}{mend}") if each is refused[-1] else each for each in verdicts]
 
 

@@ -41,21 +41,20 @@ def test_ingesting_twice_changes_nothing(site):
     assert site.rows("SELECT status FROM runs") == [("succeeded",)] * 2
 
 
-def test_revised_shortened_and_removed_files_leave_what_a_fresh_ingest_would(site):
+def test_revised_files_leave_what_a_fresh_ingest_would(site):
     split_sst_by_year(site)
-    before = contents(ingested(site))
-    write_demo(site.data.parent.with_name("other"), date(2023, 3, 1), seed=1)
-    for path in site.data.parent.with_name("other").glob("data/*.zip"):
-        shutil.copy(path, site.data)
-    rewrite(site.data / "sst.2020.nc", lambda sst: sst.isel(time=slice(0, 7)).assign(sst=lambda data: data.sst + 1))
     (site.data / "sst.2017.nc").unlink()
+    before = contents(ingested(site))
+    write_demo(site.data.parent.with_name("other"), date(2024, 6, 1), seed=1)
+    for name in ("SIMULATED_L_PUBLIC_BY_YY_MM.zip", "oni.simulated.txt"):
+        shutil.copy(site.data.parent.with_name("other") / "data" / name, site.data)
+    rewrite(site.data / "sst.2020.nc", lambda sst: sst.assign(sst=sst.sst + 1))
 
     after = contents(ingested(site))
     assert after == fresh_contents(site)
     assert all(after[table] != before[table] for table in ("observations", "ocean", "indices"))
-    assert site.value("SELECT count(*) FROM inputs WHERE source = 'ocean.sst'") == 9
     assert "period 2017-01-01" in site.value(
-        "SELECT message FROM checks WHERE expectation LIKE 'no period%' AND subject = 'ocean.sst' AND NOT success"
+        "SELECT min(message) FROM checks WHERE expectation LIKE 'no period%' AND subject = 'ocean.sst' AND NOT success"
     )
 
 

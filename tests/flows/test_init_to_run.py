@@ -134,6 +134,22 @@ def test_a_first_run_with_a_service_down_says_so_and_the_next_carries_on(service
     assert site.value("SELECT count(*) FROM forecasts WHERE model = 'climatology'") > 6 * 1000
 
 
+def test_a_download_that_is_interrupted_after_the_box_changed_deletes_nothing(services, initialised, capsys):
+    site = initialised("albacore")
+    site.edit("[fishery.albacore]", '[fishery.albacore]\nocean = ["sst"]')
+    site.ingest()
+    query = "SELECT period_start, lat, lon, value FROM ocean WHERE lat > -30 ORDER BY ALL"
+    before = site.rows(query)
+    site.edit("lat = [-40", "lat = [-30")
+    services.spoil = f"sst.mon.*time_start={FIRST_YEAR + 2}"
+    services.faults.append(lambda reply: error(403, "Forbidden"))
+    site.ingest()
+    assert "HTTP 403" in capsys.readouterr().err
+    assert site.rows(query) == before
+    site.ingest()
+    assert site.rows(query) == before
+
+
 @pytest.mark.slow
 def test_bigeye_gets_its_depths_in_warehouse_units(initialised):
     site = initialised("bigeye")

@@ -26,7 +26,8 @@ def archive(db: Database, name: str, source: str) -> None:
     _drop_archived_twins(db, kept)
     own = "fishery = $fishery AND source = $source"
     db.execute(
-        f"INSERT INTO private.archived_ocean BY NAME SELECT * REPLACE ($archive AS fishery) FROM ({ALL_ROWS}) WHERE {own}",
+        "INSERT INTO private.archived_ocean BY NAME "
+        f"SELECT * REPLACE ($archive AS fishery) FROM ({ALL_ROWS}) WHERE {own}",
         kept,
     )
     for table in PUBLISHED:
@@ -43,7 +44,7 @@ def restore(
     tables = ("private.archives", "fisheries") if from_fisheries else ("private.archives",)
     others = [row for table in tables for row in select(db, table, period=fishery.period).iter_rows(named=True)]
     own = {"fishery": name, "source": source}
-    donors, periods = [], 0
+    donors, periods = list[str](), 0
     for donor in sorted((row for row in others if row["fishery"] != name), key=lambda row: _unfitness(row, grid)):
         given = own | {"donor": donor["fishery"], "since": since, "variables": list(variables)}
         sides = {"side": grid.degrees, "donor_side": donor["cell_degrees"]}

@@ -114,6 +114,7 @@ def reading_settings(source: Source, *others: object) -> str:
 def held_files(db: Database, fishery: str) -> pl.DataFrame:
     """Equal files can leave different data, as after `forget`, so each comes with the run that last changed that."""
     query = """
-        SELECT source, path, sha256, changed_by FROM private.absorbed LEFT JOIN private.validated USING (fishery, source)
+        SELECT source, path, sha256, changed_by
+        FROM private.absorbed LEFT JOIN private.validated USING (fishery, source)
         WHERE fishery = ? AND layer = 'cells' ORDER BY source, sha256, path"""
     return frame(db, query, [fishery])

@@ -150,6 +150,6 @@ def _as_stored(stored: Mapping[str, Any], project: Project) -> Fishery:
         catch=stored["catch_source"].removeprefix("catch."),
         lat=(stored["south"], stored["north"]),
         lon=(stored["west"], stored["east"]),
-        start_year=current and current.start_year,
+        start_year=current.start_year if current else None,
         **{key: stored[key] for key in ("species", "cell_degrees", "period", "label")},
     )

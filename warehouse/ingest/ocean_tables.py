@@ -68,7 +68,7 @@ class OceanTables:
                 self._filled(field, int(period), key).tobytes()
                 for period, field in zip(reduced.periods, values, strict=True)
             ]
-            fields = periods.with_columns(pixels=pl.Series(pixels)).filter(is_known.any(axis=1))
+            fields = periods.with_columns(pixels=pl.Series(pixels)).filter(is_known.sum(axis=1) > 0)
             self._replace("private.fields", fields, ["period"], **key)
         is_extreme = np.zeros_like(is_known)
         for sign in (1, -1):

@@ -7,10 +7,9 @@ import polars as pl
 import pytest
 import xarray as xr
 
-from warehouse.config.catch import CatchSource
+from tests.warehouse.sources.catch.logbooks import read
 from warehouse.config.fishery import Fishery
 from warehouse.simulation.project import write_demo
-from warehouse.sources.catch.reader import read_catch
 from warehouse.sources.indices import read_index
 
 LAST = date(2017, 9, 1)
@@ -23,12 +22,12 @@ def demo(tmp_path_factory):
 
 def observations(project, name):
     settings = tomllib.loads(project.read_text(encoding="utf-8"))
-    fishery = Fishery(**settings["fishery"][name])
-    source = CatchSource(**settings["catch"][fishery.catch])
-    batch = read_catch([project.parent / source.path], source, {name: fishery})
-    assert batch.quarantine.is_empty()
-    rows = batch.observations[name].join(fishery.grid.centres(), "cell", maintain_order="left").drop("file")
-    return rows.with_columns(start=fishery.calendar.starts(pl.col("period")), cpue=pl.col("catch") / pl.col("effort"))
+    fishery = settings["fishery"][name]
+    source = settings["catch"][fishery["catch"]]
+    warehouse = read(project.parent / source["path"], fishery=fishery | {"catch": "source", "ocean": ()}, **source)
+    assert warehouse.quarantine.is_empty()
+    rows, grid = warehouse.staged.rows.drop("file"), Fishery(**fishery).grid
+    return rows.with_columns(start="period_start", cell=grid.cell_of(pl.col("lat"), pl.col("lon")))
 
 
 def contents(project):

@@ -1,25 +1,38 @@
 -- Each month of each new sheet, beside the range that the source's other months allow it.
+-- A wrong unit scales every set alike, while a lucky month rests on a few. So effort and rate are geometric means, the
+-- rate over the sets that caught something.
 WITH parts AS (
-    SELECT sheet, date_trunc('month', day)::DATE AS month, sheet IN (SELECT unnest($new::INTEGER[])) AS is_new,
-           count(catch) AS sets, count(*) FILTER (catch > 0) AS positives, avg(effort) AS effort_per_set,
-           sum(catch) / sum(effort / effort_divisor) FILTER (catch NOTNULL) AS rate,
-           (sum(catch) - max(catch)) / sum(effort / effort_divisor) FILTER (catch NOTNULL) AS rate_of_the_rest
-    FROM private.sets_of($source, $species)
-    GROUP BY ALL
+    SELECT sheet, month, sheet IN (SELECT unnest($new::INTEGER[])) AS is_new, sum(sets) AS sets,
+           sum(positives) AS positives, sum(efforts) / sum(every) AS effort, sum(rates) / sum(positives) AS rate
+    FROM (
+        SELECT sheet, day, date_trunc('month', day)::DATE AS month, count(*) AS every, count(catch) AS sets,
+               count(nullif(catch, 0)) AS positives, sum(ln(effort)) AS efforts,
+               sum(ln(nullif(catch, 0) / effort * effort_divisor)) AS rates
+        FROM private.sets_of($source, $species)
+        GROUP BY sheet, day
+    )
+    GROUP BY sheet, month
     UNION ALL BY NAME
     SELECT date_trunc('month', period_start)::DATE AS month, false AS is_new, count(*) AS sets,
-           count(*) FILTER (catch > 0) AS positives, sum(catch) / sum(effort) AS rate
+           count(nullif(catch, 0)) AS positives, avg(ln(nullif(catch, 0) / effort)) AS rate
     FROM private.carried
     WHERE source = $source AND species = $species AND unit IN (SELECT unit FROM private.sheets WHERE source = $source)
-    GROUP BY ALL
+    GROUP BY month
+),
+-- A part that is both tiny and below the usual size says little, whether judged or compared with.
+telling AS (
+    SELECT * REPLACE (CASE WHEN sets >= least(5, median(sets) OVER ()) THEN effort END AS effort,
+                      CASE WHEN positives >= least(5, greatest(median(positives) OVER (), median(sets) OVER () / 4))
+                           THEN rate END AS rate),
+           (positives + sum(positives) OVER () / (sum(sets) OVER () + 1)) / (sets + 1) AS share
+    FROM parts
 ),
 months AS (
-    SELECT month, is_new, sum(sets) AS sets, sum(positives) AS positives,
-           median(effort_per_set) AS effort, min(effort_per_set) AS least_effort, max(effort_per_set) AS most_effort,
-           median(rate) AS rate, min(rate) AS least_rate, max(rate) AS most_rate,
-           max(parts.sets) FILTER (parts.positives = 0) AS longest_blank
-    FROM parts
-    GROUP BY ALL
+    SELECT month, is_new, min(share) AS share,
+           median(effort) AS effort, min(effort) AS least_effort, max(effort) AS most_effort,
+           median(rate) AS rate, min(rate) AS least_rate, max(rate) AS most_rate
+    FROM telling
+    GROUP BY month, is_new
 ),
 -- New months just before may share the fault, so they vouch for nothing. The first year has only the next to show
 -- its seasons.
@@ -30,22 +43,27 @@ neighbours AS (
     WHERE is_history OR later BETWEEN 11 AND 13 AND judged.month < (SELECT min(month) + INTERVAL 1 YEAR FROM months)
     QUALIFY dense_rank() OVER (PARTITION BY judged.month ORDER BY abs(later)) <= $months_compared
 ),
+-- The more that months differ as a rule, the further one may lie past them all.
 usual AS (
-    SELECT judged AS month, sum(positives) / (sum(sets) + 1) AS positive_share, max(longest_blank) AS longest_blank,
-           least(median(effort) FILTER (is_history) / $jump, min(least_effort) FILTER (is_history) / $margin) AS least_effort,
-           greatest(median(effort) FILTER (is_history) * $jump, max(most_effort) FILTER (is_history) * $margin) AS most_effort,
-           least(median(rate) / $jump, min(least_rate) FILTER (positives > 0) / $margin) AS least_rate,
-           greatest(median(rate) * $jump, max(most_rate) * $margin) AS most_rate
+    SELECT judged AS month, min(share) AS least_share,
+           ln($margin) + $deviations * stddev(effort) FILTER (is_history) AS effort_margin,
+           least(median(effort) FILTER (is_history) - ln($jump), min(least_effort) FILTER (is_history) - effort_margin)
+               AS least_effort,
+           greatest(median(effort) FILTER (is_history) + ln($jump), max(most_effort) FILTER (is_history) + effort_margin)
+               AS most_effort,
+           ln($margin) + $deviations * stddev(rate) AS rate_margin,
+           least(median(rate) - ln($jump), min(least_rate) - rate_margin) AS least_rate,
+           greatest(median(rate) + ln($jump), max(most_rate) + rate_margin) AS most_rate,
+           count(DISTINCT month) FILTER (is_history AND rate NOTNULL) AS months_with_rates
     FROM neighbours
     GROUP BY judged
-    HAVING count(DISTINCT month) FILTER (is_history) >= $fewest_months
+    HAVING count(DISTINCT month) FILTER (is_history AND (effort NOTNULL OR rate NOTNULL)) >= $fewest_months
 )
-SELECT path || part AS file, month, $species AS species, effort_per_set, least_effort, most_effort,
-       -- A few sets can be poor or empty by chance, and one can be very good.
-       CASE WHEN positives > 0 AND sets * positive_share >= 5 THEN rate END AS rate, least_rate,
-       CASE WHEN positives >= 3 AND most_rate > 0 THEN rate_of_the_rest END AS rate_of_the_rest, most_rate,
-       (positives = 0 AND pow(1 - positive_share, sets) < 1e-4 AND sets > 4 * coalesce(longest_blank, 0))::INTEGER
-           AS is_unusually_empty
-FROM parts JOIN private.sheets USING (sheet) LEFT JOIN usual USING (month)
+SELECT path || part AS file, month, $species AS species,
+       exp(effort) AS effort_per_set, exp(least_effort) AS least_effort, exp(most_effort) AS most_effort,
+       CASE WHEN months_with_rates >= $fewest_months THEN exp(rate) END AS rate,
+       exp(least_rate) AS least_rate, exp(most_rate) AS most_rate,
+       coalesce(positives = 0 AND sets >= 3 AND pow(1 - least_share, sets) < 1e-4, false)::INTEGER AS is_unusually_empty
+FROM telling JOIN private.sheets USING (sheet) LEFT JOIN usual USING (month)
 WHERE is_new AND NOT list_contains($accepted::VARCHAR[], strftime(month, '%Y-%m'))
 ORDER BY month, file

@@ -21,7 +21,8 @@ OLDER = """
 NAMED_PAIRS = """
     SELECT pairs.*, one.path || one.part || ', line ' || older_line || ' and ' || other.path || other.part || ', line '
            || line AS places, one.last_day > other.last_day AS ends_earlier, other.labelled_by
-    FROM pairs JOIN private.sheets AS one ON one.sheet = older_sheet JOIN private.sheets AS other ON other.sheet = pairs.sheet"""
+    FROM pairs JOIN private.sheets AS one ON one.sheet = older_sheet
+    JOIN private.sheets AS other ON other.sheet = pairs.sheet"""
 MEND = 'Set overlap = "replace" if the second corrects the first, or overlap = "add" if they are different fishing.'
 
 
@@ -51,7 +52,7 @@ def settle(
         "WHERE set_rows.sheet = older_sheet AND set_rows.line = older_line"
     )
     name = scalar(db, "SELECT path || part FROM private.sheets WHERE sheet = ?", [sheet])
-    news = {"already counted": copies, "taken as corrections of earlier sets": corrections}
+    news = {"already counted": copies, "counted in place of an earlier file's": corrections}
     return notes + [f"{name}: {counted(count, 'row')} {what}." for what, count in news.items() if count]
 
 

@@ -12,8 +12,8 @@ INHERIT = """
 # When a table of catches is cut short or partly gone, a join gives its sets again with no catch.
 EMPTIED = """
     UPDATE pairs SET kind = 'emptied' FROM older, newer
-    WHERE (older.sheet, older.line) = (older_sheet, older_line) AND (newer.sheet, newer.line) = (pairs.sheet, pairs.line)
-      AND older.has_catch AND NOT newer.has_catch"""
+    WHERE (older.sheet, older.line) = (older_sheet, older_line)
+      AND (newer.sheet, newer.line) = (pairs.sheet, pairs.line) AND older.has_catch AND NOT newer.has_catch"""
 # In an otherwise unchanged file, the same line with the same place and figures is a mended date.
 MOSTLY_MENDED = """
     DELETE FROM pairs WHERE kind = 'mended'
@@ -48,7 +48,8 @@ def revise(db: Database, source: str, settings: CatchSource, path: str, file_id:
         db.execute(f"DELETE FROM private.set_rows WHERE (sheet, line) IN (SELECT {rows})")
 
     corrected, withdrawn = db.execute(
-        "SELECT count(*) FILTER (kind NOT IN ('copy', 'emptied', 'withdrawn')), count(*) FILTER (kind = 'withdrawn') FROM pairs"
+        "SELECT count(*) FILTER (kind NOT IN ('copy', 'emptied', 'withdrawn')), "
+        "count(*) FILTER (kind = 'withdrawn') FROM pairs"
     ).fetchall()[0]
     kept = scalar(
         db, "SELECT count(*) FROM private.set_rows JOIN private.sheets USING (sheet) WHERE file_id = ?", [previous]
@@ -64,7 +65,8 @@ def revise(db: Database, source: str, settings: CatchSource, path: str, file_id:
         f"DELETE FROM private.sheets WHERE {earlier} AND sheet NOT IN (SELECT sheet FROM private.set_rows)", file
     )
     db.execute(
-        f"DELETE FROM private.files WHERE {earlier} AND NOT is_carried AND file_id NOT IN (SELECT file_id FROM private.sheets)",
+        f"DELETE FROM private.files WHERE {earlier} AND NOT is_carried "
+        "AND file_id NOT IN (SELECT file_id FROM private.sheets)",
         file,
     )
     return notes

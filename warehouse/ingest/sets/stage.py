@@ -11,16 +11,15 @@ from warehouse.errors import Refusal
 from warehouse.ingest.files import Files, Staged
 from warehouse.ingest.sets.carried import with_carried
 from warehouse.ingest.sets.gridding import in_cells, left_out, refuse_misfits, summed
+from warehouse.ingest.sets.history import beside_history
 from warehouse.ingest.sets.loading import load
 from warehouse.ingest.sets.wild import quarantine_wild
 from warehouse.ingest.versions import absorb
 from warehouse.rows import is_central, with_places
-from warehouse.store.database import Database, delete, frame, replace, scalar, sql_beside
+from warehouse.store.database import Database, delete, replace, scalar
 
 COLUMNS = ("period_start", "lat", "lon", "effort", "catch", "cpue")
 FEWEST_TELLING_BLANKS = 20
-# A month is out of line when it is `jump` times off the usual, and `margin` times past every month compared.
-HISTORY = {"jump": 7, "margin": 3, "months_compared": 36, "fewest_months": 4}
 HELD = """
     SELECT unit, species FROM private.sheets WHERE source = $1 AND first_day NOTNULL
     UNION ALL SELECT DISTINCT unit, [species] FROM private.carried WHERE source = $1"""
@@ -44,9 +43,7 @@ def stage_catch(db: Database, project: Project, name: str, source: str, files: F
     refuse_misfits(db, name, source, fishery, sums)
     notes += left_out(source, fishery, sums, is_logbook=settings.format == "table")
     rows, unit = derive_catch(db, name, fishery, source, sums, notes)
-    judged = HISTORY | {"source": source, "new": new, "accepted": list(settings.accept)}
-    months = [frame(db, sql_beside(__file__, "history.sql"), judged | {"species": code}) for code in used if new]
-    return Staged(rows, unit, notes, pl.concat(months).sort("month", maintain_order=True) if months else None)
+    return Staged(rows, unit, notes, beside_history(db, source, settings, used, new) if new else None)
 
 
 def derive_catch(

@@ -114,9 +114,9 @@ class Records:
         """`lat` and `lon` as written; for a CWP code, the square's centre and `side`."""
         if not self._degrees:
             yield from spelling.by_distinct(rows[self.layout.place[0]], spelling.cwp_square).struct.unnest()
-        for name, column, (positive, negative) in zip(("lat", "lon"), self._degrees, ("NS", "EW"), strict=False):
+        for name, column, sides in zip(("lat", "lon"), self._degrees, ("NS", "EW"), strict=False):
             if (values := spelling.all_plain(rows[column])) is None:
-                read = partial(spelling.degrees, positive=positive, negative=negative)
+                read = partial(spelling.degrees, positive=sides[0], negative=sides[1])
                 values = spelling.by_distinct(rows[column], read)
             yield values.alias(name)
 

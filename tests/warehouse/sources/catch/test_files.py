@@ -7,7 +7,7 @@ import pytest
 import xlsxwriter
 
 from tests.warehouse.sources.catch.logbooks import HEADER, ROWS, SUMS, read, refusal, sums, write
-from warehouse.sources.catch import delimited, files, gridding
+from warehouse.sources.catch import files, sheet
 
 CLEAN = "\n".join([HEADER, *ROWS, ""])
 SAVED = {
@@ -15,9 +15,9 @@ SAVED = {
     "CRLF": CLEAN.replace("\n", "\r\n").encode(),
     "CR": CLEAN.replace("\n", "\r").encode(),
     "no last line end": CLEAN.strip().encode(),
-    "UTF-16 with tabs": CLEAN.replace(",", "\t").encode("utf-16"),
-    "UTF-16 with no mark": CLEAN.encode("utf-16-be"),
-    "Windows-1252": CLEAN.encode("cp1252"),
+    "tabs": CLEAN.replace(",", "\t").encode(),
+    "bars and quotes": CLEAN.replace(",", "|").replace("Lagoon", '"La|goon"').encode(),
+    "spaces before quotes": CLEAN.replace("Lagoon", ' "La,goon"').encode(),
     "decimal commas": CLEAN.replace(",", ";").replace(".", ",").replace("2400", "2.400").encode(),
     "thousands commas": CLEAN.replace("2400", '"2,400"').encode(),
     "title rows": ("Logbook, 2019\nsep=,\n\n" + CLEAN).encode(),
@@ -31,44 +31,29 @@ SAVED = {
 }
 
 
-@pytest.mark.parametrize("block_bytes", [delimited.BLOCK_BYTES, 7])
+@pytest.mark.parametrize("block_rows", [sheet.BLOCK_ROWS, 2])
 @pytest.mark.parametrize("form", SAVED)
-def test_a_file_as_people_save_it_reads_like_the_clean_one(tmp_path, monkeypatch, form, block_bytes):
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", block_bytes)
-    monkeypatch.setattr(gridding, "SUM_ABOVE_ROWS", 1)
+def test_a_file_as_people_save_it_reads_like_the_clean_one(tmp_path, monkeypatch, form, block_rows):
+    monkeypatch.setattr(sheet, "BLOCK_ROWS", block_rows)
     (tmp_path / "log.csv").write_bytes(SAVED[form])
     assert sums(tmp_path / "log.csv") == SUMS
 
 
-@pytest.mark.parametrize("repeats", [1, 2000])
-@pytest.mark.parametrize("encoding", ["gbk", "utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
-def test_chinese_headers_and_positions(tmp_path, encoding, repeats):
-    rows = ["2019年7月1日,鲁荣渔1号,南纬12度30分,172°15′E,2000,30"] * repeats
+@pytest.mark.parametrize("encoding", ["gbk", "utf-8", "utf-16", "utf-16-le"])
+def test_chinese_headers_and_positions(tmp_path, encoding):
+    rows = ["2019年7月1日,鲁荣渔1号,南纬12度30分,172°15′E,2000,30"]
     path = write(tmp_path, rows, header="日期,船名,纬度,经度,钩数,产量（尾）", encoding=encoding)
     columns = {"date": "日期", "lat": "纬度", "lon": "经度", "effort": "钩数"}
-    found = sums(path, columns=columns, species={"ALB": "产量(尾)"})
-    assert found == {("2019-07", -12.5, 172.5): (2 * repeats, 30 * repeats)}
+    found = read(path, columns=columns, species={"ALB": "产量(尾)"}, encoding=encoding)
+    assert found.sums == {("2019-07", -12.5, 172.5): (2, 30)}
+    assert found.sets["vessel"].to_list() == ["鲁荣渔1号"]
 
 
-@pytest.mark.parametrize("position", ["12.5°S,172.25°E", "12°30'S,172°15'E"])
-@pytest.mark.parametrize("encoding", ["gbk", "cp1252", "utf-8"])
-def test_a_degree_sign_as_the_only_letter_beyond_ascii(tmp_path, encoding, position):
-    repeats = 50
-    path = write(tmp_path, [f"2019-07-01,A,{position},2000,30"] * repeats, encoding=encoding)
-    assert sums(path) == {("2019-07", -12.5, 172.5): (2 * repeats, 30 * repeats)}
-
-
-def test_a_file_too_short_to_show_its_encoding_is_not_misread(tmp_path):
-    path = write(tmp_path, ["2019-07-01,A,12.5°S,172.25°E,2000,30"], encoding="cp1252")
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_text_that_is_not_utf8_is_refused_until_its_encoding_is_named(tmp_path, encoding):
+    path = write(tmp_path, ROWS[2:] * 2000 + ROWS[:2], encoding=encoding)
     assert "`encoding`" in refusal(path)
-    assert list(sums(path, encoding="cp1252")) == [("2019-07", -12.5, 172.5)]
-
-
-def test_another_encoding_is_refused_until_it_is_named(tmp_path):
-    path = write(tmp_path, header="дата,судно,широта,долгота,крючки,улов", rows=ROWS[2:], encoding="cp1251")
-    keys = {"columns": {"date": "дата", "lat": "широта", "lon": "долгота", "effort": "крючки"}}
-    assert "`encoding`" in refusal(path, species={"ALB": "улов"}, **keys)
-    assert len(sums(path, species={"ALB": "улов"}, encoding="windows-1251", **keys)) == 2
+    assert sums(path, encoding=encoding, where={"vessel": "Aïda"}) == {("2019-07", -12.5, 172.5): (4, 42.5)}
 
 
 def workbook(path, far_corner=False):
@@ -78,21 +63,21 @@ def workbook(path, far_corner=False):
         chart = book.add_chart({"type": "line"})
         chart.add_series({"values": "=Sets!$E$5:$E$8"})
         book.add_chartsheet("Chart").set_chart(chart)
-        sheet = book.add_worksheet("Sets")
-        sheet.write(1, 1, "Season 2019")
-        sheet.write_row(3, 1, HEADER.split(","))
+        sets = book.add_worksheet("Sets")
+        sets.write(1, 1, "Season 2019")
+        sets.write_row(3, 1, HEADER.split(","))
         for number, row in enumerate(ROWS, 4):
             day, vessel, *figures = row.split(",")
-            sheet.write_row(number, 1, [datetime.fromisoformat(day), vessel, *map(float, figures)])
+            sets.write_row(number, 1, [datetime.fromisoformat(day), vessel, *map(float, figures)])
         if far_corner:
-            sheet.write("XFD1048576", "x")
+            sets.write("XFD1048576", "x")
     return path
 
 
 def test_a_workbook_is_read_from_the_sheet_with_the_columns(tmp_path):
     path = workbook(tmp_path / "log.xlsx")
     assert sums(path) == sums(path, sheet="sets") == SUMS
-    assert read(path).observations["tuna"].sort("line").row(0)[-2:] == (f"{path} (Sets)", 5)
+    assert read(path).sets.row(0)[-2:] == (f"{path} (Sets)", 5)
     assert "no sheet `Log`" in refusal(path, sheet="Log")
 
 
@@ -127,13 +112,15 @@ def test_a_zip_may_mix_kinds_of_file(tmp_path):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"", "no header has the columns"),
-        (bytes(range(256)) * 50, "no header has the columns"),
+        (b"", "is empty"),
+        (bytes(range(128)) * 50, "no header has the columns"),
         (b"<!DOCTYPE html><p>Please accept the terms", "web page"),
         (b"PK\x03\x04 cut short", "damaged"),
         (b"PAR1 cut short", "damaged"),
         (b"\xd0\xcf\x11\xe0 cut short", "damaged"),
         (b"\x1f\x8b\x08\x00", "only zip"),
+        (b"\0\1\0\0Standard Jet DB", "Export its table"),
+        (b"PK\x05\x06" + bytes(18), "holds no table"),
         (CLEAN.replace("hooks", "hoks").encode(), "no column `hooks`. Did you mean `hoks`?"),
         (CLEAN.replace("vessel", "lat").encode(), "2 columns are headed `lat`"),
         (CLEAN.replace("Aïda", '"Aïda').encode(), "line 3: a quotation mark"),
@@ -144,6 +131,20 @@ def test_what_is_no_table_is_refused_with_the_cause(tmp_path, content, cause):
     path.write_bytes(content)
     assert cause in refusal(path)
     assert refusal(path).startswith(str(path))
+
+
+def test_a_file_with_no_rows_is_not_blamed_on_the_box(tmp_path):
+    message = refusal(write(tmp_path, []))
+    assert "log.csv: there is no row" in message
+    assert "box" not in message
+
+
+def test_an_intact_zip_that_cannot_be_unpacked_is_not_called_damaged(tmp_path):
+    path = zipped(tmp_path / "log.zip", {"log.csv": CLEAN})
+    content = bytearray(path.read_bytes())
+    content[content.rindex(b"PK\1\2") + 10] = 9  # Deflate64, which Windows uses for large files
+    path.write_bytes(content)
+    assert "compression is not supported" in refusal(path)
 
 
 def test_a_zip_damaged_past_its_start_is_refused(tmp_path):
@@ -159,8 +160,7 @@ def test_limits(tmp_path, monkeypatch):
     assert "used range" in refusal(workbook(tmp_path / "wide.xlsx", far_corner=True))
     inner = zipped(tmp_path / "inner.zip", {"log.csv": CLEAN})
     assert "zip within a zip" in refusal(zipped(tmp_path / "outer.zip", {"inner.zip": inner.read_bytes()}))
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", 1000)
-    assert "longer than the limit" in refusal(write(tmp_path, ["x" * 2_000_000]))
+    assert "longer than the limit" in refusal(write(tmp_path, ["x" * 3_000_000]))
     monkeypatch.setattr(files, "MOST_BYTES", 100)
     assert "the limit is 100." in refusal(write(tmp_path))
 

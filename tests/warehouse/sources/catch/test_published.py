@@ -1,4 +1,4 @@
-"""WCPFC's and IATTC's layouts, on made-up rows and on the publishers' own files."""
+"""The commissions' layouts, on made-up rows and on the publishers' own files."""
 
 import zipfile
 
@@ -25,8 +25,8 @@ def test_wcpfc_longline(tmp_path, header):
     path = write(tmp_path, LONGLINE, header=header)
     assert sums(path, format="wcpfc") == {FIJI: (5, 50), EQUATOR: (1, 0)}
     assert sums(path, format="wcpfc", flags=["kr"], catch_unit="kg") == {FIJI: (3, 250)}
-    assert read(path, format="wcpfc", catch_unit="tonnes").unit == "tonnes per 1000 hooks"
-    assert "every row is left out" in refusal(path, format="wcpfc", flags=["JPN"])
+    assert read(path, format="wcpfc", catch_unit="tonnes").staged.unit == "tonnes per 1000 hooks"
+    assert "other values of `flag_" in refusal(path, format="wcpfc", flags=["JPN"])
     assert "one of ALB" in refusal(path, format="wcpfc", fishery={"species": "SKJ"})
     assert "5° squares" in refusal(path, format="wcpfc", fishery={"cell_degrees": 1})
     assert "8-day" in refusal(path, format="wcpfc", fishery={"period": "8day"})
@@ -37,22 +37,29 @@ def test_wcpfc_purse_seine(tmp_path):
     keys, cell = {"format": "wcpfc", "fishery": {"species": "SKJ", "cell_degrees": 1}}, ("2018-01", -0.5, 142.5)
     assert sums(path, **keys) == {cell: (10, 70)}
     assert sums(path, set_types=["log", "DFAD"], **keys) == {cell: (6, 60)}
-    assert read(path, set_types=["LOG"], **keys).unit == "tonnes per set"
+    assert read(path, set_types=["LOG"], **keys).staged.unit == "tonnes per set"
     assert "UNA, LOG, DFAD" in refusal(path, set_types=["FAD"], **keys)
     assert 'catch_unit = "tonnes"' in refusal(path, catch_unit="fish", **keys)
     assert "no column `flag_code`" in refusal(path, flags=["JP"], **keys)
 
 
-def test_a_stratum_counts_once_and_two_releases_must_agree(tmp_path):
+def test_a_stratum_counts_once_as_the_newest_release_gives_it(tmp_path):
     old = write(tmp_path, LONGLINE + LONGLINE[:1], "2023.csv", OLD)
     assert sums(old, write(tmp_path, LONGLINE, "2024.csv", NEW), format="wcpfc")[FIJI] == (5, 50)
     revised = write(tmp_path, [LONGLINE[0].replace(",40", ",41")], "2025.csv", NEW)
-    assert "different figures" in refusal(old, revised, format="wcpfc")
-    assert sums(old, revised, format="wcpfc", overlap="replace")[FIJI] == (5, 51)
+    assert sums(old, revised, format="wcpfc")[FIJI] == (5, 51)
+    twice = write(tmp_path, [LONGLINE[0], LONGLINE[0].replace(",40", ",41")], header=NEW)
+    assert "lines 2 and 3 give different figures" in refusal(twice, format="wcpfc")
+
+
+def test_a_file_by_flag_and_one_without_are_not_summed(tmp_path):
+    flags = write(tmp_path, LONGLINE, "a.csv", NEW)
+    whole = write(tmp_path, ["2018,1,05S,180W,63000017500,55,0.8,52"], "b.csv", NEW.replace("flag_code,", ""))
+    assert sums(flags, whole, format="wcpfc")[FIJI] == (5.5, 52)
 
 
 def test_gears_are_not_mixed(tmp_path):
-    seine = write(tmp_path, [], "s.csv", SEINE.replace("SKJ", "ALB"))
+    seine = write(tmp_path, ["2018,1,01S,142E,10,1,2,4,10,20,40"], "s.csv", SEINE.replace("SKJ", "ALB"))
     assert "never summed" in refusal(write(tmp_path, LONGLINE, header=NEW), seine, format="wcpfc")
 
 
@@ -73,6 +80,44 @@ def test_iattc_purse_seine(tmp_path):
     path = write(tmp_path, rows, header="Year,Month,SetType,LatC1,LonC1,NumSets,ALB")
     assert list(sums(path, format="iattc").values()) == [(5, 62)]
     assert list(sums(path, format="iattc", set_types=[3]).values()) == [(2, 50)]
+
+
+T2CE = "FleetID,GearCode,YearC,TimePeriodID,SquareTypeCode,QuadID,Lat,Lon,SchoolTypeCode,Eff1,Eff1Type,Eff2,Eff2Type"
+STRATA = [
+    "A,LL,2018,3,5x5,3,10,20,n/a,4000,NO.HOOKS,,-none-,nr,8,0",
+    "A,LL,2018,3,5x5,3,10,20,n/a,4000,NO.HOOKS,,-none-,kg,160,0",
+    "B,LL,2018,3,1x1,3,11,24,n/a,2,D.FISH,1000,NO.HOOKS,nr,3,1",
+    "B,LL,2018,3,LatLon,4,0.5,24.5,n/a,500,NO.HOOKS,,-none-,nr,0,1",
+    "B,LL,2018,3,10x20,3,10,20,n/a,700,NO.HOOKS,,-none-,nr,50,1",
+    "B,LL,2018,14,5x5,3,10,20,n/a,9000,NO.HOOKS,,-none-,nr,70,1",
+    "C,PS,2018,3,1x1,2,0,0,FAD,30,FISH.HOUR,3,NO.SETS,kg,9000,0",
+    "C,PS,2018,3,1x1,2,0,0,FSC,20,FISH.HOUR,1,NO.SETS,kg,500,0",
+]
+
+
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [
+        ({}, {(-12.5, -22.5): (5, 11), (2.5, -22.5): (0.5, 0)}),
+        ({"catch_unit": "kg"}, {(-12.5, -22.5): (4, 160)}),
+        ({"flags": ["A"]}, {(-12.5, -22.5): (4, 8)}),
+        ({"set_types": ["FAD"]}, {(-2.5, 2.5): (3, 9)}),
+        ({"effort_unit": "hours"}, {(-2.5, 2.5): (50, 9.5)}),
+    ],
+)
+def test_iccat(tmp_path, keys, expected):
+    path = write(tmp_path, STRATA, header=f"{T2CE},CatchUnit,ALB,BET")
+    assert sums(path, format="iccat", **keys) == {("2018-03", *cell): figures for cell, figures in expected.items()}
+
+
+def test_every_species_and_the_factors_of_a_published_file_are_kept(tmp_path):
+    header = "Year,Month,Flag,LatC1,LonC1,NumSets,ALB,SKJ"
+    warehouse = read(
+        write(tmp_path, ["2018,1,ECU,-0.5,-100.5,3,12,40"], header=header), format="iattc", factors=["Flag"]
+    )
+    warehouse.fishery["species"] = "SKJ"
+    assert list(warehouse.ingest().sums.values()) == [(3, 40)]
+    assert warehouse.db.execute("SELECT factors FROM private.sets").fetchall() == [({"Flag": "ECU"},)]
 
 
 def by_pandas(year, month, lat, lon, effort, catch):

@@ -48,9 +48,9 @@ def test_many_impossible_rows_refuse_the_file_without_quoting_it(tmp_path):
 def test_no_effort_and_blank_catch_are_unknown_not_zero(tmp_path):
     path = write(tmp_path, [*ROWS, "2019-07-02,A,-12,172,0,9", "2019-07-03,A,,,,", "2019-07-04,A,-12,172,1000,"])
     assert sums(path) == SUMS
-    assert read(path).notes == [
+    assert read(path).staged.notes == [
         f"{path}: 2 rows left out: no effort.",
-        f"{path}: 1 row left out: catch of ALB unknown.",
+        f"catch.source: 1 row left out: catch of ALB unknown; the first is in {path}, line 8.",
     ]
     assert sums(path, blank_catch="zero")["2019-07", -12.5, 172.5] == (5, 42.5)
 
@@ -68,12 +68,25 @@ def test_units_of_effort_are_never_summed(tmp_path):
     assert list(sums(path, effort_unit="days").values()) == [(3, 9)]
     assert list(sums(path, effort_unit="days", where={"effort units": "fdays"}).values()) == [(4, 1)]
     assert "never summed" in refusal(path, effort_unit="days", where={"Effort Units": ["DAYS", "FDAYS"]})
-    assert "every row is left out" in refusal(path, effort_unit="sets")
+    assert "left out: other values of `Effort Units`" in refusal(path, effort_unit="sets")
 
 
 def test_unit_columns_are_known_by_what_they_hold(tmp_path):
     rows = [f"{row},hooks,nr,East" for row in ROWS] + [f"{ROWS[0]},trips,nr,West", f"{ROWS[0]},hooks,kg,West"]
     assert sums(write(tmp_path, rows, header=HEADER + ",unit,CatchUnit,business unit")) == SUMS
+
+
+@pytest.mark.parametrize("header", ["management unit", "Unit"])
+@pytest.mark.parametrize("names", ["ABCD", "DDDD", "TTDH"])
+def test_letters_are_not_units(tmp_path, header, names):
+    rows = [f"{row},{name}" for row, name in zip(ROWS, names, strict=True)]
+    assert sums(write(tmp_path, rows, header=f"{HEADER},{header}")) == SUMS
+
+
+def test_effort_in_any_unit(tmp_path):
+    rows = ["2019-07-01,A,-12,172,2.5 km (net),7,Km (net)", "2019-07-01,A,-12,172,3,9,hours"]
+    found = read(write(tmp_path, rows, header=HEADER + ",unit"), effort_unit="Km (net)")
+    assert (list(found.sums.values()), found.staged.unit) == ([(2.5, 7)], "fish per km (net)")
 
 
 def test_totals_of_several_months_are_left_out(tmp_path):

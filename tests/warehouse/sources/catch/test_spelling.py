@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.warehouse.sources.catch.logbooks import LOGBOOK, read, refusal, sums, write
+from tests.warehouse.sources.catch.logbooks import LOGBOOK, refusal, sums, write
 from warehouse.sources.catch import dates, spelling
 
 quick = settings(derandomize=True, max_examples=15, deadline=None)
@@ -141,5 +141,5 @@ def test_year_month_and_day_in_columns_of_their_own(tmp_path):
     columns = LOGBOOK["columns"] | {"date": None, "year": "y", "month": "m"}
     assert months(path, columns=columns) == ["2019-07"]
     assert "8-day" in refusal(path, columns=columns, fishery={"period": "8day"})
-    by_day = read(path, columns=columns | {"day": "d"}, fishery={"period": "8day"}).observations["tuna"]
-    assert by_day.select("period", "catch").rows() == [(2019 * 46 + 25, 11)]
+    by_day = sums(path, columns=columns | {"day": "d"}, fishery={"period": "8day"})
+    assert by_day == {("2019-07-20", -12.5, 172.5): (2, 11)}

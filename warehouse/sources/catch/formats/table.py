@@ -67,10 +67,15 @@ def layout(sheet: Sheet, source: CatchSource) -> Layout:
 def _signed(name: str, column: str) -> pl.Expr:
     """NaN where the hemisphere is missing, or contradicts a minus sign."""
     degrees, (positive, negative) = pl.col(name), HEMISPHERES[name]
-    is_kept = pl.when(pl.col(column).is_null()).then(degrees.fill_null(0) <= 0)
-    is_kept = is_kept.otherwise(pl.col(column).is_in(positive) & (degrees >= 0))
+    is_kept = (
+        pl.when(pl.col(column).is_null()).then(degrees <= 0).otherwise(pl.col(column).is_in(positive) & (degrees >= 0))
+    )
     return (
-        pl.when(pl.col(column).is_in(negative)).then(-degrees.abs()).when(is_kept).then(degrees).otherwise(float("nan"))
+        pl.when(pl.col(column).is_in(negative))
+        .then(-degrees.abs())
+        .when(is_kept.fill_null(True))
+        .then(degrees)
+        .otherwise(float("nan"))
     )
 
 
@@ -78,13 +83,12 @@ def _signs_left_unmapped(sheet: Sheet, mapped: dict[str, str]) -> dict[str, pl.E
     """Such positions would all land in the north-east."""
     refused = {}
     for name, key, quadrants in (("lat", "north_south", ["2", "3"]), ("lon", "east_west", ["3", "4"])):
-        is_unsigned = pl.col(name).is_between(0, 180, "none")
         for column in () if key in mapped else sheet.matching(SIGNS[name]).values():
             cause = f"the position's sign is in `{sheet.title(column)}`. Map that as `{key}` in `columns`."
-            refused[cause] = is_unsigned & pl.col(column).is_in(HEMISPHERES[name][1])
+            refused[cause] = pl.col(name).is_between(0, 180, "none") & pl.col(column).is_in(HEMISPHERES[name][1])
         for column in () if key in mapped else sheet.matching(r"quad(rant)?(id|code)?").values():
             cause = f'the sign of {name} is in `{sheet.title(column)}`. Use format = "iccat", or a `query` to apply it.'
-            refused[cause] = is_unsigned & pl.col(column).is_in(quadrants)
+            refused[cause] = pl.col(name).is_between(0, 180, "left") & pl.col(column).is_in(quadrants)
     return refused
 
 
@@ -98,7 +102,7 @@ def _refuse_unmapped_species(sheet: Sheet, source: CatchSource) -> None:
         if len(sheet.values(column)) > 1:
             raise Refusal(
                 f"{sheet.name}: `{sheet.title(column)}` shows a row per set and species. Map it as `species` in "
-                "`columns`, with `catch`, so that each set counts once. If it means something else, drop it in a `query`."
+                "`columns`, with `catch`, so that each set counts once; or drop it in a `query`."
             )
 
 

@@ -7,7 +7,7 @@ import pytest
 from pydantic import ValidationError
 
 from tests.warehouse.sources.catch.logbooks import LOGBOOK, read, refusal, sums, write
-from warehouse.sources.catch import delimited, gridding
+from warehouse.sources.catch import sheet
 
 BOX = {"lat": (-20, -10), "lon": (175, -175), "cell_degrees": 0.5, "period": "8day", "start_year": 2019}
 
@@ -26,8 +26,7 @@ def test_sums_match_a_plain_calculation_whatever_the_order_of_rows(tmp_path, mon
     found = sums(write(tmp_path, rows), fishery=BOX)
     assert found == {key: pytest.approx(tuple(values), rel=1e-12) for key, values in expected.items()}
 
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", 10_000)
-    monkeypatch.setattr(gridding, "SUM_ABOVE_ROWS", 300)
+    monkeypatch.setattr(sheet, "BLOCK_ROWS", 700)
     assert sums(write(tmp_path, rows[::-1]), fishery=BOX) == found
 
 
@@ -48,12 +47,18 @@ def test_cwp_squares_of_several_sizes_count_where_they_fit(tmp_path):
     path = write(tmp_path, [f"2019-07,{code},1000,5" for code in codes], header="date,grid,hooks,alb")
     columns = {"date": "date", "cwp_grid": "grid", "effort": "hooks"}
     assert sums(path, columns=columns) == {("2019-07", -12.5, 172.5): (4, 20)}
-    assert "2 rows left out" in read(path, columns=columns, fishery={"cell_degrees": 1}).notes[0]
+    assert "2 rows left out" in read(path, columns=columns, fishery={"cell_degrees": 1}).notes
 
 
 def test_monthly_totals_dated_on_the_first_are_not_taken_for_days(tmp_path):
     path = write(tmp_path, [f"2019-{month:02}-01,A,-15,176,1000,5" for month in range(1, 13)])
     assert "monthly totals" in refusal(path, fishery=BOX)
+
+
+def test_a_logbook_row_outside_the_box_is_counted_aloud(tmp_path):
+    found = read(path := write(tmp_path), fishery={"lat": (-25, -10), "lon": (170, -175)})
+    assert f"1 row left out: outside the box; the first is in {path}, line 5" in found.notes
+    assert found.sets.height == 4
 
 
 def test_an_unknown_species_is_refused_with_the_known_ones(tmp_path):
@@ -72,9 +77,12 @@ def test_an_unknown_species_is_refused_with_the_known_ones(tmp_path):
         ({"cell_degrees": 5}, "position"),
         ({"columns": LOGBOOK["columns"] | {"year": "y"}}, "either date, or year and month"),
         ({"columns": LOGBOOK["columns"] | {"lon": None}}, "either lat and lon, or cwp_grid"),
+        ({"columns": LOGBOOK["columns"] | {"species": "kind"}}, "both species and catch"),
+        ({"path": {"hauls": "a.csv"}}, "needs a query"),
+        ({"accept": ["July"]}, "not a month"),
         ({"encoding": "rot13"}, "not a text encoding"),
     ],
 )
 def test_keys_that_contradict_each_other_are_refused(keys, mend):
     with pytest.raises(ValidationError, match=mend):
-        read("log.csv", **keys)
+        read(**keys)
