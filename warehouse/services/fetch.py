@@ -43,7 +43,7 @@ def fetch(
     progress: gridded.Progress = lambda done, total: None,
 ) -> Fetched:
     """`folder` belongs to this source alone. A file whose data did not change is left untouched."""
-    problem = None
+    problem, is_gridded = None, isinstance(source, OceanSource) and source.service
     try:
         if isinstance(source, OceanSource) and source.service:
             request = (
@@ -65,7 +65,7 @@ def fetch(
         clear_unused(folder, today)
     except Refusal as refusal:
         problem = f"{name}: {refusal}"
-    return Fetched([file for shelf in shelves for file in shelf.files], problem)
+    return Fetched(gridded.files_in_step(shelves) if is_gridded else shelves[0].files, problem)
 
 
 def probe(name: str, source: AnySource) -> str:

@@ -76,6 +76,13 @@ def update(
         shelf.note(complete_from=min(first_day.isoformat(), shelf.notes.get("complete_from", "9999")))
 
 
+def files_in_step(shelves: Sequence[Shelf]) -> list[Path]:
+    """While a new box is still being filled, the others' later files would pass for whole periods."""
+    unfinished = [shelf for shelf in shelves if "complete_from" not in shelf.notes]
+    ends = [max((_span(file)[1] for file in shelf.files), default=datetime.min) for shelf in unfinished]
+    return [file for shelf in shelves for file in shelf.files if _span(file)[0] <= min(ends, default=datetime.max)]
+
+
 def _unsettled_from(shelf: Shelf, first_day: date) -> date:
     if shelf.notes.get("complete_from", "9999") > first_day.isoformat():
         return first_day
