@@ -26,6 +26,7 @@ def fleet(site):
     for (year,), season in sets.group_by(pl.col("date").dt.year()):
         (site.data / "logs" / str(year)).mkdir(parents=True)
         season.write_csv(site.data / "logs" / str(year) / f"{year}.csv")
+    site.edit(', "chl"]', "]")
     site.edit("data/simulated_squid_logbook.csv", "data/logs/*/*.csv")
     site.edit('catch = "longline"\nspecies = "ALB"', 'catch = "jiggers"\nspecies = "OFJ"')
     return site
@@ -144,10 +145,10 @@ def test_sources_that_are_dropped_or_renamed_keep_their_data(fleet):
     before = contents(ingested(fleet))
     for path in (log(fleet, 2015), fleet.data / "ssh.nc"):
         path.unlink()
-    fleet.edit('"ssh", "chl"]', '"chl"]')
+    fleet.edit('["sst", "ssh"]', '["sst"]')
     fleet.edit("jiggers", "boats")
     assert ingested(fleet).value("SELECT count(*) FROM ocean WHERE variable = 'ssh'") == 0
-    fleet.edit('"sst", "chl"]', '"sst", "ssh", "chl"]')
+    fleet.edit('["sst"]', '["sst", "ssh"]')
     assert contents(ingested(fleet)) == before
 
 

@@ -1,11 +1,12 @@
 """Reads a source's new files into the table of sets."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 import polars as pl
+import pyarrow
 
 from warehouse.config.catch import CatchSource
 from warehouse.errors import Refusal
@@ -14,7 +15,7 @@ from warehouse.ingest.sets.overlap import settle, settle_all
 from warehouse.ingest.sets.pairing import counted
 from warehouse.ingest.sets.revision import revise
 from warehouse.ingest.versions import Version, unread
-from warehouse.store.database import Database, insert, registered, scalar
+from warehouse.store.database import Database, insert, scalar
 
 if TYPE_CHECKING:
     from warehouse.sources.catch.screening import Screening
@@ -78,10 +79,13 @@ def _store(
 
     records, layout, name = screening.records, screening.records.layout, screening.records.sheet.name
     sheet, days = scalar(db, "SELECT coalesce(max(sheet), 0) + 1 FROM private.sheets"), pl.Series(dtype=pl.Date)
+    vessels: set[str | None] = set()
     for block in sets_in(screening, scratch):
-        with registered(db, "block", block):
-            db.execute(INSERT, [sheet, version.file_id])
+        # A registered table would stay in memory until the transaction ends; a stream is let go once it is read.
+        db.register("block", pyarrow.RecordBatchReader.from_batches(*_streamed(block)))
+        db.execute(INSERT, [sheet, version.file_id])
         days = pl.concat([days, pl.Series([block["day"].min(), block["day"].max()], dtype=pl.Date)])
+        vessels.update(block["vessel"].unique().str.replace_all(r"[^\pL\pN]", ""))
     about = {
         "sheet": sheet,
         "file_id": version.file_id,
@@ -95,6 +99,7 @@ def _store(
         "ends_open": records.sheet.ends_open or bool(layout.species),
         "first_day": days.min(),
         "last_day": days.max(),
+        "vessels": None if None in vessels else list(vessels),
     }
     insert(db, "private.sheets", [about], source=source)
     insert(db, "private.quarantine", screening.quarantine, source=source, path=path)
@@ -102,6 +107,11 @@ def _store(
     if days.min() is None and not screening.left_out:
         notes.append(f"{name}: there is no row with effort under the header.")
     return sheet
+
+
+def _streamed(block: pl.DataFrame) -> tuple[pyarrow.Schema, Iterator[pyarrow.RecordBatch]]:
+    table = block.to_arrow()
+    return table.schema, (batch for batch in table.to_batches())
 
 
 def _refuse_mixtures(db: Database, source: str, settings: CatchSource) -> None:

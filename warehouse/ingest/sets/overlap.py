@@ -13,6 +13,7 @@ OTHER_SHEETS = """
     SELECT list(other.sheet) FROM private.sheets AS other, private.sheets AS own
     WHERE own.sheet = $1 AND other.source = own.source AND other.sheet <> own.sheet
       AND (other.path <> own.path OR other.file_id = own.file_id)
+      AND coalesce(list_has_any(other.vessels, own.vessels), true)
       AND ($2 OR other.first_day <= own.last_day AND other.last_day >= own.first_day)"""
 OLDER = """
     sheet IN (SELECT unnest($sheets)) AND NOT is_replaced AND (arrival, sheet) < ($arrival, $sheet)

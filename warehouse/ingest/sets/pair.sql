@@ -7,13 +7,12 @@ WITH both_sides AS (
     SELECT *, false FROM newer ANTI JOIN pairs USING (sheet, line)
 ),
 numbered AS (
-    SELECT *, row_number() OVER alike AS nth, lead(true, 1, false) OVER alike = false AND nth = 1 AS is_lone
-    FROM both_sides
-    WHERE ({key}) IS NOT NULL
-    WINDOW alike AS (
-        PARTITION BY is_older, {key}, vessel, set_code, CASE WHEN set_code IS NULL THEN label END
+    SELECT *, row_number() OVER (
+        PARTITION BY hash(is_older, {key}, vessel, set_code, CASE WHEN set_code IS NULL THEN label END)
         ORDER BY is_replaced, sheet, line
-    )
+    ) AS nth
+    FROM both_sides
+    WHERE {known}
 )
 SELECT $kind, older.sheet, older.line, newer.sheet, newer.line,
        coalesce(older.set_code = newer.set_code, older.vessel = newer.vessel AND NOT newer.is_monthly, false)

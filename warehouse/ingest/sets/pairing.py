@@ -15,8 +15,8 @@ KINDS = {
     "renumbered": ("day, set_code", "older.vessel = newer.vessel OR NOT newer.is_serial"),
     "redated": (
         "set_code",
-        "older.is_lone AND newer.is_lone AND (NOT newer.is_serial OR (older.lat, older.lon) = (newer.lat, newer.lon) "
-        "OR older.figures = newer.figures AND newer.has_catch)",
+        "NOT newer.is_serial OR (older.lat, older.lon) = (newer.lat, newer.lon) "
+        "OR older.figures = newer.figures AND newer.has_catch",
     ),
 }
 
@@ -47,11 +47,12 @@ def pair(db: Database, source: str) -> list[str]:
                 for table in ("newer", "private.set_rows"):
                     db.execute(f"DELETE FROM {table} WHERE sheet = ? AND line = ?", [sheet, line])
                 notes.append(f"{name}, line {line}: the file seems to be cut short in this row, so it was left out.")
-    # Where many codes come again on other days, each export numbers its sets afresh.
-    db.execute(sql_beside(__file__, "reused_codes.sql"), {"source": source})
+    if scalar(db, "SELECT count(*) FROM pairs WHERE kind = 'redated'"):
+        db.execute(sql_beside(__file__, "reused_codes.sql"), {"source": source})
     return notes
 
 
 def add_pairs(db: Database, kind: str, key: str, condition: str, *, any_vessel: bool = False) -> None:
-    query = sql_beside(__file__, "pair.sql").format(key=key, condition=condition)
+    known = " AND ".join(f"{column} IS NOT NULL" for column in key.split(", "))
+    query = sql_beside(__file__, "pair.sql").format(key=key, known=known, condition=condition)
     db.execute(query, {"kind": kind, "any_vessel": any_vessel})

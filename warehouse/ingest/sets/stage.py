@@ -1,5 +1,7 @@
 """Brings a catch source up to date, and derives a fishery's observations from its sets."""
 
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import polars as pl
@@ -20,6 +22,7 @@ from warehouse.store.database import Database, delete, replace, scalar
 
 COLUMNS = ("period_start", "lat", "lon", "effort", "catch", "cpue")
 FEWEST_TELLING_BLANKS = 20
+MEGABYTES_A_THREAD, FEWEST_MEGABYTES = 250, 1000
 HELD = """
     SELECT unit, species FROM private.sheets WHERE source = $1 AND first_day NOTNULL
     UNION ALL SELECT DISTINCT unit, [species] FROM private.carried WHERE source = $1"""
@@ -30,7 +33,8 @@ def stage_catch(db: Database, project: Project, name: str, source: str, files: F
     fishery, key = project.fishery[name], source.removeprefix("catch.")
     settings, notes = project.catch[key], list[str]()
     used = sorted({each.species.upper() for each in project.fishery.values() if key in (each.catch, *each.support)})
-    new = load(db, source, settings, files, scratch, notes)
+    with _memory_bounded(db):
+        new = load(db, source, settings, files, scratch, notes)
     use = (fishery.grid, fishery.period, fishery.species, fishery.start_year, fishery.label, key == fishery.catch)
     if not absorb(db, name, source, *use, settings.accept, used):
         return None
@@ -39,6 +43,8 @@ def stage_catch(db: Database, project: Project, name: str, source: str, files: F
     notes += quarantine_wild(db, source, known if settings.format == "table" else used, settings.accept)
     if settings.format == "table" and not settings.blank_catch:
         _refuse_doubtful_blanks(db, source, fishery.species.upper())
+    if settings.columns and settings.columns.species:
+        _refuse_unseen_species(db, source, fishery.species.upper(), settings.columns.species)
     sums = summed(db, source, fishery)
     refuse_misfits(db, name, source, fishery, sums)
     notes += left_out(source, fishery, sums, is_logbook=settings.format == "table")
@@ -61,6 +67,18 @@ def derive_catch(
     return rows.select(*COLUMNS, "file", "line"), unit
 
 
+@contextmanager
+def _memory_bounded(db: Database) -> Iterator[None]:
+    """Comparing large files then spills to disk; left alone, DuckDB takes most of the machine's memory first."""
+    with closing(db.cursor()) as outside_the_transaction:
+        threads = scalar(db, "SELECT current_setting('threads')")
+        outside_the_transaction.execute(f"SET memory_limit = '{max(FEWEST_MEGABYTES, MEGABYTES_A_THREAD * threads)}MB'")
+        try:
+            yield
+        finally:
+            outside_the_transaction.execute("RESET memory_limit")
+
+
 def _refuse_if_none_count(db: Database, source: str, settings: CatchSource, code: str, notes: list[str]) -> list[str]:
     """Returns the species that the source has."""
     known = sorted({code for _, species in db.execute(HELD, [source]).fetchall() for code in species})
@@ -73,6 +91,12 @@ def _refuse_if_none_count(db: Database, source: str, settings: CatchSource, code
             f"Set the fishery's species to one of {', '.join(known)}."
         )
     return known
+
+
+def _refuse_unseen_species(db: Database, source: str, species: str, header: str) -> None:
+    """With a row per species, a misspelt name would make every set a catch of 0."""
+    if scalar(db, "SELECT coalesce(max(catch), 0) = 0 AND count(*) > 0 FROM private.sets_of(?, ?)", [source, species]):
+        raise Refusal(f"{source}: no set has any {species}. In `species`, give it its value in the column `{header}`.")
 
 
 def _refuse_doubtful_blanks(db: Database, source: str, species: str) -> None:

@@ -16,15 +16,20 @@ def gathered(records: Records, scratch: Path) -> Iterator[pl.DataFrame]:
     for block in records.blocks():
         files.append(scratch / uuid4().hex)
         block.write_parquet(files[-1])
-    for part in range(parts := -(-len(files) // 4)):
+    for part in range(parts := -(-len(files) // 8)):
         rows = pl.scan_parquet(files, glob=False).filter(pl.col("day").hash() % parts == part)
         yield from _sets(records, rows.collect()).iter_slices(BLOCK_ROWS)
 
 
 def _sets(records: Records, rows: pl.DataFrame) -> pl.DataFrame:
-    spot = ["day", "lat", "lon", "vessel", "set_code", "label", *records.factors]
-    key, effort = [*spot, "effort"], pl.col("effort")
-    rows = rows.with_columns(effort.forward_fill().backward_fill().over(spot))  # some write it only once
+    named = ["day", "boat", "set_code", "label"]
+    spot, effort, place = [*named, "lat", "lon", *records.factors], pl.col("effort"), pl.col("lat", "lon")
+    key = [*spot, "effort"]
+    # Some write a set's position and effort only once.
+    shared = place.fill_nan(None).forward_fill().backward_fill().over(named)
+    rows = rows.with_columns(boat=pl.col("vessel").str.replace_all(r"\W", ""))
+    rows = rows.with_columns(pl.when(pl.col("set_code").is_null() | shared.is_null()).then(place).otherwise(shared))
+    rows = rows.with_columns(effort.forward_fill().backward_fill().over(spot))
     doubts = {
         "the rows of this set differ in effort. Mend them, or map a column as `set` that tells the sets apart.": (
             pl.col("set_code").is_not_null() & (effort.n_unique().over(spot) > 1)

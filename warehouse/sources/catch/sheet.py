@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import polars as pl
 import polars.selectors as cs
@@ -12,9 +13,10 @@ import polars.selectors as cs
 from warehouse.errors import Refusal
 
 MOST_ROWS_ABOVE_HEADER = 100
-BLOCK_ROWS = 500_000
+BLOCK_ROWS = 250_000
 
 
+@lru_cache(4096)
 def folded(name: str) -> str:
     """A name without its case, spaces, line breaks and punctuation."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())

@@ -6,9 +6,11 @@ CREATE TABLE private.files (
     file_id INTEGER, source VARCHAR, path VARCHAR, sha256 VARCHAR, settings VARCHAR, is_carried BOOLEAN DEFAULT false
 );
 -- The tables in those catch files. `species` and `factors` name the places in the lists of `set_rows`.
+-- The days and `vessels` spare comparing sheets that can share no set; `vessels` is NULL if any row names none.
 CREATE TABLE private.sheets (
     sheet INTEGER, source VARCHAR, file_id INTEGER, path VARCHAR, part VARCHAR, unit VARCHAR, effort_divisor DOUBLE,
-    species VARCHAR[], factors VARCHAR[], labelled_by VARCHAR, ends_open BOOLEAN, first_day DATE, last_day DATE
+    species VARCHAR[], factors VARCHAR[], labelled_by VARCHAR, ends_open BOOLEAN, first_day DATE, last_day DATE,
+    vessels VARCHAR[]
 );
 -- Every sound row. One that a later file repeats or corrects is only marked, so that forgetting that file undoes it.
 -- `arrival` is the `file_id` that first brought the row; `label` hashes the other columns that tell sets apart.

@@ -23,6 +23,7 @@ def long_log(folder, *rows):
     st.lists(st.tuples(st.integers(1, 5), st.sampled_from(["ALB", "albacore", "YFT"]), st.integers(0, 9)), min_size=1)
 )
 def test_each_sets_effort_counts_once_wherever_its_rows_lie(tmp_path_factory, rows):
+    rows = [*rows, (1, "ALB", 1)]
     path = long_log(tmp_path_factory.mktemp("log"), *((haul, f"1000,{kind},{n},kept") for haul, kind, n in rows))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sheet, "BLOCK_ROWS", 2)
@@ -37,9 +38,15 @@ def test_effort_written_once_an_empty_set_and_a_bad_row(tmp_path):
     assert found.quarantine.select("line", "reason").rows() == [(7, "negative catch of ALB")]
 
 
+def test_untidy_rows_stay_with_their_set_and_unnamed_fish_are_no_zero(tmp_path):
+    rows = ["1,2019-07-01,A.,,,1000,ALB.,5,", "1,2019-07-01,A,-12,172,1000,YFT,1,", "2,2019-07-01,A,-12,172,1000,,3,"]
+    assert sums(write(tmp_path, rows, header=LONG), **LONG_KEYS) == {JULY: (1, 5)}
+
+
 @pytest.mark.parametrize(
     ("keys", "second", "cause"),
     [
+        (LONG_KEYS | {"species": {"ALB": "Germon"}}, "1000,YFT,1,kept", "no set has any ALB"),
         (LONG_KEYS, "2000,YFT,1,kept", "line 2: the rows of this set differ in effort"),
         (LONG_KEYS | {"columns": BY_SPECIES}, "1000,ALB,1,kept", "Map `set`"),
         (LONG_KEYS | {"where": {"fate": "kept"}}, "1000,YFT,1,lost", "keeps only some rows of this set"),

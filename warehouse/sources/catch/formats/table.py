@@ -108,9 +108,11 @@ def _refuse_unmapped_species(sheet: Sheet, source: CatchSource) -> None:
 
 def _catch(sheet: Sheet, source: CatchSource, mapped: dict[str, str], names: Sequence[str]) -> pl.Expr:
     if "species" in mapped:
-        wanted = spelling.by_distinct(pl.Series(names), spelling.code)
+        wanted = spelling.by_distinct(pl.Series(names), spelling.code).str.strip_chars(".")
+        species = pl.col(mapped["species"]).str.strip_chars(".")
         catch = pl.col(mapped["catch"]).fill_null(0) if source.blank_catch == "zero" else pl.col(mapped["catch"])
-        return pl.when(pl.col(mapped["species"]).is_in(wanted.implode())).then(catch).otherwise(0)
+        is_other = species.is_not_null() | (catch.fill_null(0) == 0)  # fish of no named species may be of this one
+        return pl.when(species.is_in(wanted.implode())).then(catch).when(is_other).then(0)
     parts = [pl.col(column) for column in dict.fromkeys(map(sheet.need, names))]
     catch = pl.sum_horizontal(parts, ignore_nulls=source.blank_catch != "unknown")
     if source.blank_catch:
