@@ -67,17 +67,14 @@ def ingest_fishery(run: Run, name: str, models: Sequence[str]) -> None:
 @step("ingest", "ingest {source} for {name}")
 def _ingest(run: Run, name: str, source: str, patches: Sequence[Patch]) -> Staged | None:
     db, project, problems = run.db, run.project, list[str]()
+    is_local = not is_remote(project.sources_of(name)[source].path)
     paths = files_of(run, name, source, patches, problems)
     run.progress.show(f"{name}: reading {source}")
     files = register(db, source, paths, run.id, problems)
-    if (
-        problems
-        and not is_held(db, source)
-        and (not files or not isinstance(project.sources_of(name)[source].path, str | None))
-    ):
-        raise Refusal("; ".join(problems))
+    if problems and not is_held(db, source) and (is_local or not files):
+        raise Refusal("; ".join(problems[:MOST_PROBLEMS_SHOWN]))
     for problem in problems[:MOST_PROBLEMS_SHOWN]:
-        run.progress.warn(f"{name}: {problem}; going on with what there is")
+        run.progress.warn(f"{name}: {problem}; going on with what the warehouse holds")
 
     if source.startswith("ocean."):
         staged = stage_ocean(db, project, name, source, files, patches)
@@ -87,7 +84,7 @@ def _ingest(run: Run, name: str, source: str, patches: Sequence[Patch]) -> Stage
         staged = stage_index(db, project, name, source, files)
     if problems and not files and staged and held_periods(db, name, project.fishery[name], source).is_empty():
         raise Refusal("; ".join(problems))
-    if not is_remote(project.sources_of(name)[source].path) and (missing := mark_missing(db, name, source, files)):
+    if is_local and (missing := mark_missing(db, name, source, files)) and (files or not problems):
         more = f" (and {len(missing) - 1:,} more)" if missing[1:] else ""
         run.progress.warn(
             f"{name}: {source}: {missing[0]}{more} is missing or unreadable; the warehouse keeps its data"

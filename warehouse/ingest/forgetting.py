@@ -100,8 +100,10 @@ def _forget_span(db: Database, source: str, span: Span) -> None:
         "DELETE FROM private.index_months WHERE source = $1 AND month BETWEEN $2 AND $3",
     ):
         db.execute(statement, [source, *span])
-    if span == ALWAYS:
-        delete(db, "private.sheets", source=source)
+    db.execute(
+        "DELETE FROM private.sheets WHERE source = ? AND sheet NOT IN (SELECT sheet FROM private.set_rows)", [source]
+    )
+    db.execute("UPDATE private.absorbed SET settings = '' WHERE source = ?", [source])  # the next run checks the rest
 
 
 def _forget_ocean(db: Database, source: str, path: str | None, span: Span) -> None:

@@ -51,6 +51,13 @@ def test_months_out_of_line_are_refused_by_file_until_accepted(tmp_path, fault, 
     assert not judged(accept=["2019-10", "2019-11", "2019-12"])
 
 
+@pytest.mark.parametrize("name", ["log.csv", "again.csv"])
+@pytest.mark.parametrize("fault", [ALB * 1000, ALB * 0, HOOKS / 100])
+def test_a_whole_export_in_other_units_is_judged_by_what_it_replaces(tmp_path, name, fault):
+    warehouse = read(saved(tmp_path, logbook(1)))
+    assert f"{name}, 2019-01" in refusals(warehouse.ingest(saved(tmp_path, logbook(1).with_columns(fault), name)))
+
+
 def test_an_older_file_in_other_units_is_judged_by_the_months_after_it(tmp_path):
     warehouse = read(saved(tmp_path, logbook(1)))
     older = logbook(2).filter(pl.col("date").dt.year() == 2018).with_columns(HOOKS / 100)

@@ -1,19 +1,9 @@
 -- Each month of each new sheet, beside the range that the source's other months allow it.
--- A wrong unit scales every set alike, while a lucky month rests on a few. So effort and rate are geometric means, the
--- rate over the sets that caught something.
 WITH parts AS (
-    SELECT sheet, month, sheet IN (SELECT unnest($new::INTEGER[])) AS is_new, sum(sets) AS sets,
-           sum(positives) AS positives, sum(efforts) / sum(every) AS effort, sum(rates) / sum(positives) AS rate
-    FROM (
-        SELECT sheet, day, date_trunc('month', day)::DATE AS month, count(*) AS every, count(catch) AS sets,
-               count(nullif(catch, 0)) AS positives, sum(ln(effort)) AS efforts,
-               sum(ln(nullif(catch, 0) / effort * effort_divisor)) AS rates
-        FROM private.sets_of($source, $species)
-        GROUP BY sheet, day
-    )
-    GROUP BY sheet, month
+    SELECT *, 0 AS leeway FROM summaries WHERE species = $species
     UNION ALL BY NAME
-    SELECT date_trunc('month', period_start)::DATE AS month, false AS is_new, count(*) AS sets,
+    -- A sum by cell hides its empty sets, so it overstates how many catch something and understates their rate.
+    SELECT date_trunc('month', period_start)::DATE AS month, false AS is_new, count(*) AS sets, ln(10) AS leeway,
            count(nullif(catch, 0)) AS positives, avg(ln(nullif(catch, 0) / effort)) AS rate
     FROM private.carried
     WHERE source = $source AND species = $species AND unit IN (SELECT unit FROM private.sheets WHERE source = $source)
@@ -24,22 +14,23 @@ telling AS (
     SELECT * REPLACE (CASE WHEN sets >= least(5, median(sets) OVER ()) THEN effort END AS effort,
                       CASE WHEN positives >= least(5, greatest(median(positives) OVER (), median(sets) OVER () / 4))
                            THEN rate END AS rate),
-           (positives + sum(positives) OVER () / (sum(sets) OVER () + 1)) / (sets + 1) AS share
+           (positives + sum(positives) OVER () / (sum(sets) OVER () + 1)) / (sets + 1) / exp(leeway) AS share
     FROM parts
 ),
 months AS (
     SELECT month, is_new, min(share) AS share,
            median(effort) AS effort, min(effort) AS least_effort, max(effort) AS most_effort,
-           median(rate) AS rate, min(rate) AS least_rate, max(rate) AS most_rate
+           median(rate) AS rate, min(rate) AS least_rate, max(rate + leeway) AS most_rate
     FROM telling
     GROUP BY month, is_new
 ),
--- New months just before may share the fault, so they vouch for nothing. The first year has only the next to show
--- its seasons.
+-- New figures may share the fault, so they vouch for nothing where older ones were held, nor just before the month.
+-- The first year has only the next to show its seasons.
 neighbours AS (
     SELECT judged.month AS judged, other.*, date_diff('month', judged.month, other.month) AS later,
            NOT other.is_new OR later < -3 AS is_history
-    FROM (FROM months WHERE is_new) AS judged, months AS other
+    FROM (FROM months WHERE is_new) AS judged,
+         (FROM months WHERE NOT is_new OR month NOT IN (SELECT month FROM months WHERE NOT is_new)) AS other
     WHERE is_history OR later BETWEEN 11 AND 13 AND judged.month < (SELECT min(month) + INTERVAL 1 YEAR FROM months)
     QUALIFY dense_rank() OVER (PARTITION BY judged.month ORDER BY abs(later)) <= $months_compared
 ),
@@ -64,6 +55,6 @@ SELECT path || part AS file, month, $species AS species,
        CASE WHEN months_with_rates >= $fewest_months THEN exp(rate) END AS rate,
        exp(least_rate) AS least_rate, exp(most_rate) AS most_rate,
        coalesce(positives = 0 AND sets >= 3 AND pow(1 - least_share, sets) < 1e-4, false)::INTEGER AS is_unusually_empty
-FROM telling JOIN private.sheets USING (sheet) LEFT JOIN usual USING (month)
+FROM telling JOIN (SELECT sheet, path, part FROM private.sheets) USING (sheet) LEFT JOIN usual USING (month)
 WHERE is_new AND NOT list_contains($accepted::VARCHAR[], strftime(month, '%Y-%m'))
 ORDER BY month, file

@@ -13,7 +13,7 @@ from warehouse.errors import Refusal
 from warehouse.ingest.files import Files, Staged
 from warehouse.ingest.sets.carried import with_carried
 from warehouse.ingest.sets.gridding import in_cells, left_out, refuse_misfits, summed
-from warehouse.ingest.sets.history import beside_history
+from warehouse.ingest.sets.history import beside_history, held_months
 from warehouse.ingest.sets.loading import load
 from warehouse.ingest.sets.wild import quarantine_wild
 from warehouse.ingest.versions import absorb
@@ -33,6 +33,7 @@ def stage_catch(db: Database, project: Project, name: str, source: str, files: F
     fishery, key = project.fishery[name], source.removeprefix("catch.")
     settings, notes = project.catch[key], list[str]()
     used = sorted({each.species.upper() for each in project.fishery.values() if key in (each.catch, *each.support)})
+    held = held_months(db, source, settings, used, files)
     with _memory_bounded(db):
         new = load(db, source, settings, files, scratch, notes)
     use = (fishery.grid, fishery.period, fishery.species, fishery.start_year, fishery.label, key == fishery.catch)
@@ -49,7 +50,7 @@ def stage_catch(db: Database, project: Project, name: str, source: str, files: F
     refuse_misfits(db, name, source, fishery, sums)
     notes += left_out(source, fishery, sums, is_logbook=settings.format == "table")
     rows, unit = derive_catch(db, name, fishery, source, sums, notes)
-    return Staged(rows, unit, notes, beside_history(db, source, settings, used, new) if new else None)
+    return Staged(rows, unit, notes, beside_history(db, source, settings, used, new, held) if new else None)
 
 
 def derive_catch(

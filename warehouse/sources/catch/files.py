@@ -93,15 +93,17 @@ def _sheets(
                 yield from _worksheets(path, part, file, expected)
             elif part:
                 raise Refusal(f"{name}: a zip within a zip is not read. Unpack the outer one first.")
-            for member in sorted(filter(_may_hold_a_table, archive.namelist())):
-                with archive.open(member) as packed, (unpacked := scratch / uuid4().hex).open("wb") as out:
-                    shutil.copyfileobj(packed, out)
-                yield from _sheets(path, f" ({member})", unpacked, expected, source, scratch)
+            for member in sorted(name for name in archive.namelist() if _may_hold_a_table(name, source.sheet)):
+                with damage_refused(f"{path} ({member})"):
+                    with archive.open(member) as packed, (unpacked := scratch / uuid4().hex).open("wb") as out:
+                        shutil.copyfileobj(packed, out)
+                    yield from _sheets(path, f" ({member})", unpacked, expected, source, scratch)
 
 
-def _may_hold_a_table(member: str) -> bool:
+def _may_hold_a_table(member: str, wanted: str | None) -> bool:
     path = PurePosixPath(member)
-    is_note = re.match(r"\.|~\$|read_?me|licen[cs]e", path.name, re.IGNORECASE)
+    is_unwanted = wanted and path.suffix.lower() == ".txt" and folded(path.name) != folded(wanted)
+    is_note = is_unwanted or re.match(r"\.|~\$|read_?me|licen[cs]e", path.name, re.IGNORECASE)
     return path.suffix.lower() in TABLE_SUFFIXES and not is_note and not member.startswith("xl/")
 
 

@@ -27,7 +27,7 @@ LOCK = "SET enable_external_access = false; SET python_enable_replacements = fal
 WITHOUT_REPEATS = """
     SELECT * EXCLUDE (_file, _nth)
     FROM (SELECT DISTINCT ON (COLUMNS(* EXCLUDE (_file))) *
-          FROM (SELECT *, row_number() OVER (PARTITION BY {columns}, _file) AS _nth FROM {rows}))
+          FROM (SELECT *, row_number() OVER (PARTITION BY {columns}, _file) AS _nth FROM _given))
 """
 
 
@@ -38,9 +38,9 @@ def names_in(query: str) -> list[str]:
 
 def queried(path: str, tables: Mapping[str, Sequence[Sheet]], query: str, scratch: Path) -> Sheet:
     result = scratch / "result.parquet"
-    with duckdb.connect(scratch / "query.duckdb", config=dict(SETTINGS)) as db:
+    with duckdb.connect(config={**SETTINGS, "temp_directory": str(scratch / "spill")}) as db:
         for table, sheets in tables.items():
-            _load(db, table, sheets, scratch / "rows.parquet")
+            _load(db, table, sheets)
         db.execute(LOCK)
         (timer := Timer(MOST_SECONDS, db.interrupt)).start()
         try:
@@ -64,7 +64,7 @@ def queried(path: str, tables: Mapping[str, Sequence[Sheet]], query: str, scratc
     return Sheet(path, " (query)", names, numbered(pl.scan_parquet(result, glob=False)), is_point)
 
 
-def _load(db: duckdb.DuckDBPyConnection, table: str, sheets: Sequence[Sheet], file: Path) -> None:
+def _load(db: duckdb.DuckDBPyConnection, table: str, sheets: Sequence[Sheet]) -> None:
     frames, spellings = [], dict[str, str]()
     for number, sheet in enumerate(sheets):
         if long := sheet.rows.filter("overflows").select("line").head(1).collect().rows():
@@ -73,10 +73,15 @@ def _load(db: duckdb.DuckDBPyConnection, table: str, sheets: Sequence[Sheet], fi
         columns = {spellings.setdefault(title.lower(), title): sheet.need(title) for title in titles}
         rows = sheet.rows.select(**columns).cast(pl.String).select(pl.all().str.strip_chars().replace("", None))
         frames.append(rows.filter(pl.any_horizontal(pl.all().is_not_null())).with_columns(_file=number))
-    pl.concat(frames, how="diagonal").sink_parquet(file)
-    rows_sql = WITHOUT_REPEATS if len(sheets) > 1 else "SELECT * EXCLUDE (_file) FROM {rows}"
-    rows_sql = rows_sql.format(columns=", ".join(map(quoted, spellings.values())), rows="read_parquet(?)")
-    db.execute(f"CREATE TABLE {quoted(table)} AS {rows_sql}", [str(file)])
+    every = pl.concat(frames, how="diagonal")
+    batches = (batch for block in every.collect_batches() for batch in block.to_arrow().to_batches())
+    db.register("_given", pyarrow.RecordBatchReader.from_batches(every.clear().collect().to_arrow().schema, batches))
+    columns_sql = ", ".join(map(quoted, spellings.values()))
+    rows_sql = (
+        WITHOUT_REPEATS.format(columns=columns_sql) if len(sheets) > 1 else "SELECT * EXCLUDE (_file) FROM _given"
+    )
+    db.execute(f"CREATE TABLE {quoted(table)} AS {rows_sql}")
+    db.unregister("_given")
 
 
 def _without_values(error: Exception) -> str:
