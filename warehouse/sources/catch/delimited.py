@@ -1,6 +1,7 @@
 """CSV files. Polars scans a copy in UTF-8, with plain line ends and quotes."""
 
 import csv
+import io
 from collections.abc import Collection
 from itertools import islice
 from pathlib import Path
@@ -49,7 +50,7 @@ def _find_header(head: str, expected: Collection[str]) -> tuple[list[str], str, 
     rows = [
         (row, separator, line)
         for separator in SEPARATORS
-        for reader in [csv.reader(head.split("\n"), delimiter=separator, skipinitialspace=True)]
+        for reader in [csv.reader(io.StringIO(head), delimiter=separator, skipinitialspace=True)]
         for line, row in enumerate(islice(reader, MOST_ROWS_ABOVE_HEADER + 1), 1)
     ]
     return max(rows, key=lambda found: count_matches(found[0], expected))

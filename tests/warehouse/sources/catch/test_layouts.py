@@ -47,6 +47,7 @@ def test_untidy_rows_stay_with_their_set_and_unnamed_fish_are_no_zero(tmp_path):
     ("keys", "second", "cause"),
     [
         (LONG_KEYS | {"species": {"ALB": "Germon"}}, "1000,YFT,1,kept", "no set has any ALB"),
+        (LONG_KEYS | {"where": {"species": "ALB"}}, "1000,ALB,1,kept", "would lose the sets that caught none"),
         (LONG_KEYS, "2000,YFT,1,kept", "line 2: the rows of this set differ in effort"),
         (LONG_KEYS | {"columns": BY_SPECIES}, "1000,ALB,1,kept", "Map `set`"),
         (LONG_KEYS | {"where": {"fate": "kept"}}, "1000,YFT,1,lost", "keeps only some rows of this set"),

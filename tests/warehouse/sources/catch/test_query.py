@@ -15,7 +15,9 @@ JOIN = """
 
 def test_a_query_sees_text_under_the_header_and_may_give_numbers(tmp_path):
     rows = [row.replace(",-", ",", 1).replace(",", ";") for row in ROWS]
-    path = write(tmp_path, ["", *rows], header="Export of 2019\n" + HEADER.replace(",", " ;").replace("lat", "Deg. S"))
+    path = write(
+        tmp_path, ["", *rows], header="Export of 2019\n" + HEADER.replace(",", " ;").replace("lat", '"Deg.\nS"')
+    )
     assert sums(path, query='SELECT *, -"Deg. S"::DOUBLE AS lat FROM rows') == SUMS
 
 

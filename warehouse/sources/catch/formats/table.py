@@ -42,6 +42,8 @@ def layout(sheet: Sheet, source: CatchSource) -> Layout:
     set_code = mapped.get("set") or (sheet.find("set id", "haul id", "tow id") if by_name else None)
     if not columns.species:
         _refuse_unmapped_species(sheet, source)
+    elif mapped["species"] in map(sheet.need, source.where):
+        raise Refusal(f"{sheet.name}: `where` on `{columns.species}` would lose the sets that caught none. Remove it.")
     signs = {column for holds in refused.values() for column in holds.meta.root_names()} - {"lat", "lon"}
     return Layout(
         time=time,
