@@ -1,56 +1,54 @@
-"""Which of a variable's dimensions is which, and where its pixels and levels lie."""
+"""Which of a variable's coordinates is which, and where its pixels and levels lie."""
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import xarray as xr
 from cf_xarray.criteria import coordinate_criteria
 
 from warehouse.errors import Refusal
+from warehouse.sources.ocean.units import unpacked
 
 MOST_POINTS_ON_AN_AXIS = 200_000
+MOST_CURVILINEAR_PIXELS = 20_000_000
 SURFACE_M = 10
-
-CF_NAMES = {"lat": "latitude", "lon": "longitude", "time": "time", "depth": "vertical"}
-LETTERS = {"lat": "Y", "lon": "X", "time": "T", "depth": "Z"}
-USUAL_NAMES = {
-    "lat": r"(nav_)?lat(itude)?s?(_\w+|\d*)",
-    "lon": r"(nav_)?lon(g|gitude)?s?(_\w+|\d*)",
-    "time": r"(valid_)?time(_counter|\d*)|dates?|months?",
-    "depth": r"depth\w*|z?lev(el)?s?\d*|altitude|pres(sure)?|st_ocean",
+# Wider than the stretch of any model's uneven rows: such a gap between centres lies outside the files.
+HOLE_PIXELS = 3.5
+# Each axis's name in cf-xarray, its letter and its usual names.
+AXES = {
+    "lat": ("latitude", "Y", r"(nav_|geo|t)?lat(itude)?s?(_\w+|\d*)"),
+    "lon": ("longitude", "X", r"(nav_|geo|t)?lon(g|gitude)?s?(_\w+|\d*)"),
+    "time": ("time", "T", r"(valid_)?time(_counter|\d*)|dates?|months?"),
+    "depth": ("vertical", "Z", r"depth\w*|z?lev(el)?s?\d*|altitude|pres(sure)?|st_ocean"),
 }
+RELEASE = "expver"  # ERA5 holds each step in its final or its preliminary release, which lie along this axis
 
 
 def find_axes(dataset: xr.Dataset, variable: str) -> dict[str, str]:
     """The coordinate that gives `lat`, `lon` and, where there are such, `time` and `depth`."""
     field = dataset.variables[variable]
-    unclaimed = {
-        str(name): candidate
-        for name, candidate in sorted(dataset.variables.items(), key=lambda item: item[0] not in field.dims)
-        if candidate.ndim <= 1 and (set(candidate.dims) <= set(field.dims) or candidate.size == 1)
+    own = [*field.dims, *str(field.attrs.get("coordinates")).split()]
+    candidates = {
+        str(name): each
+        for name, each in sorted(dataset.variables.items(), key=lambda item: (item[0] not in own, -item[1].ndim))
+        if name != variable and (set(each.dims) <= set(field.dims) or each.size == 1)
     }
-    axes: dict[str, str] = {}
-    # Where latitude varies along both directions, axes called X and Y only count rows and columns.
-    is_curvilinear = any(
-        _by_metadata("lat", str(name), each) or _by_name("lat", str(name), each)
-        for name, each in dataset.variables.items()
-        if each.ndim == 2 and set(each.dims) <= set(field.dims)
+    clues = sorted(
+        (clue, place, axis, name)
+        for place, (name, each) in enumerate(candidates.items())
+        for axis in AXES
+        if each.ndim in ((1, 2) if axis in ("lat", "lon") else (0, 1)) and (clue := _clue(axis, name, each))
     )
-    for matches in (_by_metadata, _by_name, *([] if is_curvilinear else [_by_letter])):
-        for axis in CF_NAMES:
-            found = next((name for name, each in unclaimed.items() if matches(axis, name, each)), None)
-            if found and axis not in axes:
-                axes[axis] = found
-                del unclaimed[found]
-    planar = {dataset.variables[axes[axis]].dims for axis in ("lat", "lon") if axis in axes}
-    if len(planar - {()}) < 2 or not all(set(dims) <= set(field.dims) for dims in planar):
-        raise Refusal(
-            f"{variable} has no latitude and longitude axes among {', '.join(map(str, field.dims))}; "
-            "swaths, stations and curvilinear grids must first be put on a latitude-longitude grid"
-        )
-    known = {dim for name in axes.values() for dim in dataset.variables[name].dims}
+    axes: dict[str, str] = {}
+    for *_, axis, name in clues:
+        if name not in axes.values():
+            axes.setdefault(axis, name)
+    plane = {dim for axis in ("lat", "lon") if axis in axes for dim in candidates[axes[axis]].dims}
+    if not {"lat", "lon"} <= set(axes) or len(plane & set(field.dims)) != 2:
+        raise Refusal(f"{variable} has no latitude and longitude axes among {', '.join(map(str, field.dims))}")
+    known = {RELEASE, *(dim for name in axes.values() for dim in candidates[name].dims)}
     for dim, size in field.sizes.items():
         if not 0 < size <= MOST_POINTS_ON_AN_AXIS:
             raise Refusal(f"axis {dim} has {size:,} points; it must have from 1 to {MOST_POINTS_ON_AN_AXIS:,}")
@@ -59,53 +57,68 @@ def find_axes(dataset: xr.Dataset, variable: str) -> dict[str, str]:
     return axes
 
 
-def _by_metadata(axis: str, _name: str, candidate: xr.Variable) -> bool:
+def _clue(axis: str, name: str, candidate: xr.Variable) -> int:
+    """1 for CF metadata, 2 for a usual name, 3 for a letter alone, and 0 for none."""
+    (cf_name, letter, usual), stated = AXES[axis], candidate.attrs
+    by_metadata = any(str(stated.get(key)) in values for key, values in coordinate_criteria[cf_name].items())
     if axis == "time":
-        is_issue_time = "reference" in str(candidate.attrs.get("standard_name"))
-        return " since " in str(candidate.attrs.get("units")) and not is_issue_time
-    return any(str(candidate.attrs.get(key)) in values for key, values in coordinate_criteria[CF_NAMES[axis]].items())
-
-
-def _by_name(axis: str, name: str, _candidate: xr.Variable) -> bool:
-    return re.fullmatch(USUAL_NAMES[axis], name, re.IGNORECASE) is not None
-
-
-def _by_letter(axis: str, name: str, candidate: xr.Variable) -> bool:
-    return LETTERS[axis] in (name.upper(), candidate.attrs.get("axis"))
+        by_metadata = " since " in str(stated.get("units")) and "reference" not in str(stated.get("standard_name"))
+    clues = [by_metadata, re.fullmatch(usual, name, re.IGNORECASE), letter in (name.upper(), stated.get("axis"))]
+    return next((rank for rank, clue in enumerate(clues, 1) if clue), 0)
 
 
 @dataclass(frozen=True, eq=False)
 class Pixels:
-    """The centres of a file's pixels, in the file's order. Files with the same axes share one instance."""
+    """The centres of a file's pixels: one for each row and column or, if it is curvilinear, for each pixel."""
 
     lats: np.ndarray
     lons: np.ndarray
 
     @cached_property
     def spacing(self) -> tuple[float, float]:
-        """Degrees of latitude and of longitude. A single row or column is taken to have square pixels."""
-        lat, lon = (_usual_gap(axis) for axis in (self.lats, self.lons))
-        return lat or lon, lon or lat
+        """Degrees between rows and between columns. A single row or column is taken to have square pixels."""
+        if self.lats.ndim == 2:
+            gaps = (np.hypot(np.diff(self.lats, axis=axis), np.diff(self.lons, axis=axis)) for axis in (0, 1))
+        else:
+            gaps = (np.diff(np.unique(centres)) for centres in (self.lats, self.lons))
+        rows, columns = (_usual(each[each > 0]) for each in gaps)
+        return rows or columns, columns or rows
 
 
-def _usual_gap(centres: np.ndarray) -> float:
-    gaps = np.diff(np.unique(centres))
-    if not gaps.size:
-        return 0.0
-    # The mean of the ordinary gaps is free of the rounding in any one of them.
-    median = np.quantile(gaps, 0.5, method="lower")
-    return float(gaps[np.abs(gaps - median) < 0.1 * median].mean())
+def _usual(gaps: np.ndarray) -> float:
+    """The mean of the ordinary gaps, which is free of the rounding in any one of them."""
+    median = np.quantile(gaps, 0.5, method="lower") if gaps.size else 0
+    return float(median and gaps[np.abs(gaps - median) < 0.1 * median].mean())
 
 
-def positions(coordinate: xr.Variable, name: str, low: float, high: float) -> np.ndarray:
-    """Degrees, rounded so that single precision cannot move a centre off a cell's edge."""
-    scale, offset = coordinate.attrs.get("scale_factor", 1), coordinate.attrs.get("add_offset", 0)
-    degrees = np.round(coordinate.values.astype(float) * scale + offset, 4)
-    units = str(coordinate.attrs.get("units", "degrees"))
-    projected = units.lower().startswith(("m", "km", "rad")) or "grid_" in coordinate.attrs.get("standard_name", "")
-    if projected or not np.all((degrees >= low) & (degrees <= high)):
-        raise Refusal(f"axis {name} runs from {degrees.min():g} to {degrees.max():g} {units}: not places on the globe")
-    return degrees
+def find_pixels(lat: xr.Variable, lon: xr.Variable) -> tuple[Pixels, tuple]:
+    """With the dimensions of their rows and columns. Files on the same pixels share one instance."""
+    if max(lat.size, lon.size) > MOST_CURVILINEAR_PIXELS:
+        raise Refusal(f"its curvilinear grid has {lat.size:,} pixels, and the limit is {MOST_CURVILINEAR_PIXELS:,}")
+    lat, lon = _degrees(lat, "latitudes", -90.01, 90.01), _degrees(lon, "longitudes", -360, 720)
+    if lat.ndim + lon.ndim > 2:
+        lat, lon = (each.set_dims(dict(lat.sizes) | dict(lon.sizes)) for each in (lat, lon))
+    pixels = _shared(lat.values.tobytes(), lon.values.tobytes(), lat.shape if lat.ndim == 2 else (-1,))
+    if not pixels.spacing[0]:
+        raise Refusal("it holds a single point, not a grid")
+    return pixels, tuple(dict.fromkeys(lat.dims + lon.dims))
+
+
+@lru_cache(maxsize=64)
+def _shared(lats: bytes, lons: bytes, shape: tuple[int, ...]) -> Pixels:
+    return Pixels(np.frombuffer(lats).reshape(shape), np.frombuffer(lons).reshape(shape))
+
+
+def _degrees(coordinate: xr.Variable, what: str, low: float, high: float) -> xr.Variable:
+    """Rounded so that single precision cannot move a centre off a cell's edge, and with no constant dimension."""
+    degrees = np.round(unpacked(coordinate.values, coordinate.attrs).astype(float), 4)
+    units, known = str(coordinate.attrs.get("units", "degrees")), degrees[~np.isnan(degrees) | (degrees.ndim == 1)]
+    is_projected = units.lower().startswith(("m", "km", "rad")) or "grid_" in coordinate.attrs.get("standard_name", "")
+    if is_projected or not low <= known.min() <= known.max() <= high:
+        raise Refusal(f"its {what} run from {known.min():g} to {known.max():g} {units}: not places on the globe")
+    whole = xr.Variable(coordinate.dims, degrees)
+    constant = [dim for axis, dim in enumerate(whole.dims) if whole.ndim == 2 and not np.ptp(degrees, axis).any()]
+    return whole.isel(dict.fromkeys(constant[:1], 0))
 
 
 def levels_m(coordinate: xr.Variable) -> np.ndarray:
@@ -116,8 +129,7 @@ def levels_m(coordinate: xr.Variable) -> np.ndarray:
 
 def levels_around(levels: np.ndarray, depth: float) -> dict[int, float]:
     """The weight of each level that gives a depth: the level itself, or the two around it."""
-    if depth < levels.min() <= SURFACE_M:
-        depth = levels.min()
+    depth = max(depth, levels.min()) if levels.min() <= SURFACE_M else depth
     nearest = int(np.abs(levels - depth).argmin())
     if abs(levels[nearest] - depth) < 0.01:
         return {nearest: 1.0}

@@ -1,20 +1,20 @@
-"""One variable of one NetCDF file: where and when it lies, and its values a window at a time."""
+"""One variable of one file: where and when it lies, and its values a window at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from functools import lru_cache
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
 
 from warehouse.config.ocean import OceanSource, quantity_of
 from warehouse.errors import Refusal
-from warehouse.sources.ocean.axes import Pixels, find_axes, levels_around, levels_m, positions
+from warehouse.sources.ocean.axes import RELEASE, find_axes, find_pixels, levels_around, levels_m
 from warehouse.sources.ocean.steps import Timeline
-from warehouse.sources.ocean.storage import Storage, open_netcdf
+from warehouse.sources.ocean.storage import Storage, open_grids
 from warehouse.sources.ocean.times import months_of_normal, read_stamps, timeline_of_attributes, timeline_of_axis
-from warehouse.sources.ocean.units import decoder
+from warehouse.sources.ocean.units import converted
 
 SURFACE_QUANTITIES = ("sst", "ssh", "chl")
 
@@ -27,35 +27,28 @@ def blaming(path: Path) -> Iterator[None]:
     except Refusal as refusal:
         raise Refusal(f"{path}: {refusal}") from None
     except (OSError, RuntimeError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise Refusal(f"{path}: it is not a whole, readable NetCDF file ({cause}); fetch it again") from None
+        cause = str(getattr(error, "strerror", None) or error.__cause__ or error)
+        is_damaged = any(sign in cause for sign in ("HDF error", "TIFF", "header"))
+        what = "is not a whole file, or is damaged" if is_damaged else "cannot be read as NetCDF or GeoTIFF"
+        raise Refusal(f"{path}: it {what} ({cause})") from None
 
 
-@lru_cache(maxsize=64)
-def _shared_pixels(lats: bytes, lons: bytes) -> Pixels:
-    return Pixels(np.frombuffer(lats), np.frombuffer(lons))
+def filled(values: np.ndarray, others: np.ndarray) -> np.ndarray:
+    return np.where(np.isnan(values), others, values)
 
 
 class OceanFile:
     def __init__(self, path: Path, source: OceanSource) -> None:
         self.path, self.source = path, source
-        with blaming(path), open_netcdf(path) as dataset:
-            field = dataset.variables.get(source.variable)
-            if field is None or field.dtype.kind not in "iuf":
+        with blaming(path), open_grids(path, source) as dataset:
+            if source.variable not in dataset or dataset.variables[source.variable].dtype.kind not in "iuf":
                 fields = ", ".join(str(name) for name, each in dataset.variables.items() if each.ndim > 1)
                 raise Refusal(f"it has no numeric variable {source.variable!r}; it has {fields or 'no grids'}")
-            self._attributes, self._dtype = field.attrs, field.dtype
             names = find_axes(dataset, source.variable)
             axes = {axis: dataset.variables[name] for axis, name in names.items()}
-            by_dim = {dim: axis for axis, coordinate in axes.items() for dim in coordinate.dims}
-            self._order = [by_dim.get(dim, "") for dim in field.dims]
-
-            lats = positions(axes["lat"], names["lat"], -90.01, 90.01)
-            self.pixels = _shared_pixels(lats.tobytes(), positions(axes["lon"], names["lon"], -360, 720).tobytes())
-            if not self.pixels.spacing[0]:
-                raise Refusal("it holds a single point, not a grid")
+            self._dims = {axis: coordinate.dims[0] for axis, coordinate in axes.items() if coordinate.ndim}
+            self.pixels, self._plane = find_pixels(axes["lat"], axes["lon"])
             self.levels = levels_m(axes["depth"]) if "depth" in axes else np.zeros(1)
-
             self.months = months_of_normal(axes.get("time")) if source.climatology else []
             self._stamps, self.timeline = [], Timeline([], [])
             if "time" in axes and not source.climatology:
@@ -69,35 +62,20 @@ class OceanFile:
         """The time axis as a service lists it."""
         return [datetime.fromisoformat(stamp.isoformat(timespec="seconds")) for stamp in self._stamps]
 
-    def read(
-        self, storage: Storage, name: str, depth: float | None, steps: Sequence[int], rows: slice, columns: slice
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Values, zero where missing, and which are valid, as [step, row, column]."""
+    def read(self, storage: Storage, name: str, depth: float | None, steps: list[int], window: tuple) -> np.ndarray:
+        """[step, row, column], NaN where missing."""
+        where, layers = {self._dims.get("time"): steps, **dict(zip(self._plane, window, strict=True))}, []
         with blaming(self.path):
-            decode, levels = decoder(name, self.source.units, self._attributes, self._dtype), self._levels(name, depth)
-            layers = [decode(self._stored(storage, steps, level, rows, columns)) for level in levels]
-        if len(layers) == 1:
-            return layers[0]
-        (above, valid_above), (below, valid_below) = layers
-        share_above, share_below = levels.values()
-        valid = valid_above & valid_below
-        return (above * share_above + below * share_below) * valid, valid
+            for level, weight in self._levels(name, depth).items():
+                block = storage.read(self.path, where | {self._dims.get("depth"): level}).transpose(..., *self._plane)
+                releases = [block[{RELEASE: each}] for each in range(block.sizes.get(RELEASE, 0))] or [block]
+                values = reduce(filled, (converted(each, name, self.source.units) for each in releases))
+                layers.append(values if weight == 1 else values * weight)
+        return reduce(np.add, layers).reshape(len(steps), *block.shape[-2:])
 
     def _levels(self, name: str, depth: float | None) -> dict[int, float]:
-        if depth is not None:
-            return levels_around(self.levels, depth)
-        if self.levels.size == 1:
+        if depth is None and self.levels.size == 1:
             return {0: 1.0}
-        if quantity_of(name) in SURFACE_QUANTITIES:
-            return levels_around(self.levels, 0)
-        raise Refusal(f"it holds {self.levels.min():g} to {self.levels.max():g} m; set depths_m in [ocean.{name}]")
-
-    def _stored(self, storage: Storage, steps: Sequence[int], level: int, rows: slice, columns: slice) -> np.ndarray:
-        kept = [self._order.index(axis) for axis in ("time", "lat", "lon") if axis in self._order]
-        blocks = []
-        for run in np.split(steps, np.flatnonzero(np.diff(steps) != 1) + 1):
-            wanted = {"time": slice(run[0], run[-1] + 1), "depth": slice(level, level + 1), "lat": rows, "lon": columns}
-            block = storage.read(self.path, tuple(wanted.get(axis, slice(0, 1)) for axis in self._order))
-            block = np.moveaxis(block, kept, range(-len(kept), 0))
-            blocks.append(block.reshape(len(run), *block.shape[-2:]))
-        return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
+        if depth is None and quantity_of(name) not in SURFACE_QUANTITIES:
+            raise Refusal(f"it holds {self.levels.min():g} to {self.levels.max():g} m; set depths_m in [ocean.{name}]")
+        return levels_around(self.levels, depth or 0)

@@ -1,8 +1,8 @@
-"""Reduces a source's NetCDF files to the cells and periods of any number of targets, in bounded memory."""
+"""Reduces a source's files to the cells and periods of any number of targets, in bounded memory."""
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -15,14 +15,15 @@ import numpy as np
 from warehouse.calendar import Calendar
 from warehouse.config.ocean import OceanSource
 from warehouse.grid import Grid
-from warehouse.sources.ocean.canvas import Canvas
 from warehouse.sources.ocean.file import OceanFile
 from warehouse.sources.ocean.periods import Feed
-from warehouse.sources.ocean.series import Series
+from warehouse.sources.ocean.regridding import Regridder
+from warehouse.sources.ocean.series import NoCompletePeriod, Series
 from warehouse.sources.ocean.steps import MONTH, days_covered
 
 VALUES_AT_ONCE = 4_000_000
 WORKERS = min(4, os.cpu_count() or 1)
+GLOBE = Grid(-90, -180, 180, 360, 1)
 
 
 @dataclass(frozen=True)
@@ -69,9 +70,21 @@ def reduce(files: Sequence[Path], name: str, source: OceanSource, targets: Seque
     """Each complete period of each target and variable once, a year or less at a time."""
     if not files:
         return
+    series, has_values = Series(files, name, source), set()
+    for reduced in _batches(series, targets):
+        has_values.add(bool(reduced.coverage.any()))
+        yield reduced
+    # Files that hold values elsewhere are sound, and the checks will ask about the box.
+    everywhere = (Target(GLOBE, target.calendar) for target in targets)
+    if has_values == {False} and not any(each.coverage.any() for each in _batches(series, list(everywhere))):
+        where = "at depths_m" if source.depths_m else "anywhere"
+        raise NoCompletePeriod(f"{series.label}: {source.variable} is empty: it has no valid value {where}")
+
+
+def _batches(series: Series, targets: Sequence[Target]) -> Iterator[Reduced]:
     with ThreadPoolExecutor(WORKERS) as pool:
         running: deque[Future[Reduced]] = deque()
-        for job in _jobs(Series(files, name, source), targets):
+        for job in _jobs(series, targets):
             running.append(pool.submit(job))
             if len(running) > WORKERS:
                 yield running.popleft().result()
@@ -79,11 +92,18 @@ def reduce(files: Sequence[Path], name: str, source: OceanSource, targets: Seque
 
 
 def _jobs(series: Series, targets: Sequence[Target]) -> Iterator[Callable[[], Reduced]]:
-    """A year at a time for all targets, so that each finds that year's chunks already inflated."""
-    source = series.source
+    """A year at a time for all targets, so that each finds that year's file open and its chunks in the cache."""
+    source, regridders = series.source, cache(partial(series.regridders, most_pixels=VALUES_AT_ONCE))
     feeds = {calendar: series.periods(calendar) for calendar in dict.fromkeys(target.calendar for target in targets)}
     depths = dict(zip(source.variables(series.name), source.depths_m or [None], strict=True))
-    canvases = cache(partial(series.canvases, most_pixels=VALUES_AT_ONCE))
+
+    def reduced(target: Target, variable: str, batch: dict[int, Feed], bands: list[Regridder]) -> Reduced:
+        fields = (series.composites(list(batch.values()), depths[variable], band, VALUES_AT_ONCE) for band in bands)
+        parts = zip(*map(Regridder.to_cells, bands, fields), strict=True)
+        values, coverage = (np.concatenate(each, axis=1) for each in parts)
+        paths = [list(series.holders[max(feed)])[-1].path for feed in batch.values()]
+        return Reduced(target, variable, np.array(list(batch)), values, coverage, paths)
+
     years = sorted({period // calendar.per_year for calendar in feeds for period in feeds[calendar]})
     for year, target in product(years, dict.fromkeys(targets)):
         feed, per_year = feeds[target.calendar], target.calendar.per_year
@@ -93,23 +113,8 @@ def _jobs(series: Series, targets: Sequence[Target]) -> Iterator[Callable[[], Re
             if period in feed and (source.climatology or target.wants(period))
         }
         for layout, alike in groupby(layouts, layouts.get):
-            periods, bands = list(alike), canvases(target.grid, layout)
+            periods, bands = list(alike), regridders(target.grid, layout)
             count = max(1, VALUES_AT_ONCE // max(target.grid.size, *(band.size for band in bands)))
-            for first, (variable, depth) in product(range(0, len(periods), count), depths.items()):
+            for first, variable in product(range(0, len(periods), count), depths):
                 batch = {period: feed[period] for period in periods[first : first + count]}
-                yield partial(_reduced, series, target, variable, depth, batch, bands)
-
-
-def _reduced(
-    series: Series,
-    target: Target,
-    variable: str,
-    depth: float | None,
-    batch: Mapping[int, Feed],
-    bands: Sequence[Canvas],
-) -> Reduced:
-    feeds = list(batch.values())
-    parts = [band.to_cells(*series.composites(feeds, depth, band, VALUES_AT_ONCE)) for band in bands]
-    values, coverage = (np.concatenate(each, axis=1) for each in zip(*parts, strict=True))
-    paths = [list(series.holders[max(feed)])[-1].path for feed in feeds]
-    return Reduced(target, variable, np.array(list(batch)), values, coverage, paths)
+                yield partial(reduced, target, variable, batch, bands)

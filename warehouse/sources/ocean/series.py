@@ -5,16 +5,15 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from warehouse.calendar import Calendar
 from warehouse.config.ocean import OceanSource
 from warehouse.errors import Refusal
 from warehouse.grid import Grid
 from warehouse.sources.ocean.axes import Pixels
-from warehouse.sources.ocean.canvas import Canvas, bands, fit_together
-from warehouse.sources.ocean.file import OceanFile, blaming
+from warehouse.sources.ocean.file import OceanFile, blaming, filled
 from warehouse.sources.ocean.periods import Feed, complete_periods
+from warehouse.sources.ocean.regridding import Regridder, bands, fit_together
 from warehouse.sources.ocean.steps import LONGEST_MONTH, MONTH, Step, days_covered, usual_days
 from warehouse.sources.ocean.storage import Storage
 
@@ -25,19 +24,16 @@ class NoCompletePeriod(Refusal):
 
 class Series:
     def __init__(self, paths: Sequence[Path], name: str, source: OceanSource) -> None:
-        self.name, self.source, self.storage = name, source, Storage(source.variable)
+        self.name, self.source, self.storage = name, source, Storage(source)
         self.files = [OceanFile(path, source) for path in sorted(paths)]
+        self.label = f"{self.files[0].path}" + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
         self.holders: dict[Step, dict[OceanFile, int]] = defaultdict(dict)
         spacing = usual_days([stamp for file in self.files for stamp in file.timeline.stamps])
         if source.step == "month" and spacing and spacing < 13:
-            raise Refusal(f'{self._label}: step = "month", but the steps are {spacing:g} days apart; remove step')
+            raise Refusal(f'{self.label}: step = "month", but the steps are {spacing:g} days apart; remove step')
         for file in self.files:
             for index, step in enumerate(self._steps(file, spacing)):
                 self.holders[step][file] = index
-
-    @property
-    def _label(self) -> str:
-        return f"{self.files[0].path}" + (f" and {len(self.files) - 1} more" if len(self.files) > 1 else "")
 
     def _steps(self, file: OceanFile, spacing: float | None) -> list[Step]:
         if self.source.climatology:
@@ -60,15 +56,17 @@ class Series:
         if self.source.climatology:
             if len(steps) not in (1, 12):
                 raise Refusal(
-                    f"{self._label}: a climatology needs 12 months or one annual mean, not {len(steps)} months"
+                    f"{self.label}: a climatology needs 12 months or one annual mean, not {len(steps)} months"
                 )
+            if len(steps) == len(self.layouts(steps)) == 1 and len(self.files) >= 12:
+                raise Refusal(f"{self.label}: they do not say which month each holds; join them in one file of 12")
             return {place: {steps[(month - 1) % len(steps)]: 1.0} for place, month in enumerate(calendar.months())}
         if periods := complete_periods(steps, calendar):
             return periods
         first, last = days_covered(steps)
         period = "month" if calendar.period == "month" else "8-day period"
         raise NoCompletePeriod(
-            f"{self._label}: no {period} is fully covered by its {steps[0].days:g}-day steps "
+            f"{self.label}: no {period} is fully covered by its {steps[0].days:g}-day steps "
             f"({len(steps)} from {first} to {last}); add the missing days, or use a product of whole periods"
         )
 
@@ -76,7 +74,7 @@ class Series:
         """The distinct sets of pixels in the files that hold these steps."""
         return tuple(dict.fromkeys(file.pixels for step in steps for file in self.holders[step]))
 
-    def canvases(self, grid: Grid, layouts: Sequence[Pixels], most_pixels: int) -> list[Canvas]:
+    def regridders(self, grid: Grid, layouts: Sequence[Pixels], most_pixels: int) -> list[Regridder]:
         paths = {file.pixels: file.path for file in reversed(self.files)}
         for other in layouts[1:]:
             if not fit_together(layouts[0], other):
@@ -87,44 +85,36 @@ class Series:
         with blaming(paths[layouts[0]]):
             return bands(grid, layouts, most_pixels)
 
-    def composites(
-        self, feeds: Sequence[Feed], depth: float | None, canvas: Canvas, most_values: int
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Each pixel's mean over each period's steps, and whether it has one."""
-        steps = sorted({step for feed in feeds for step in feed})
+    def composites(self, feeds: Sequence[Feed], depth: float | None, band: Regridder, most_values: int) -> np.ndarray:
+        """Each pixel's mean over each period's steps."""
+        steps, count = sorted({step for feed in feeds for step in feed}), max(1, most_values // max(band.size, 1))
         if all(len(feed) == 1 for feed in feeds):
-            values, valid = self._painted(steps, depth, canvas)
-            places = [steps.index(step) for feed in feeds for step in feed]
-            return (values, valid) if len(steps) == len(feeds) else (values[places], valid[places])
-        total, weight = np.zeros((2, len(feeds), canvas.size), np.float32)
-        count = max(1, most_values // max(canvas.size, 1))
+            mosaics = self._mosaics(steps, depth, band)
+            return mosaics if len(steps) == len(feeds) else mosaics[[steps.index(min(feed)) for feed in feeds]]
+        total, weight = np.zeros((2, len(feeds), *band.shape), np.float32)
         for some in (steps[first : first + count] for first in range(0, len(steps), count)):
-            days = csr_array([[feed.get(step, 0) for step in some] for feed in feeds], dtype=np.float32)
-            values, valid = self._painted(some, depth, canvas)
-            total += days @ values.reshape(len(some), canvas.size)
-            weight += days @ valid.reshape(len(some), canvas.size).astype(np.float32)
-        for place, feed in enumerate(feeds):  # a place that the files hold for only some of the steps has no period
+            for step, mosaic in zip(some, self._mosaics(some, depth, band), strict=True):
+                valid = ~np.isnan(mosaic)
+                for each, days in ((each, feed[step]) for each, feed in enumerate(feeds) if step in feed):
+                    total[each] += np.where(valid, mosaic, 0) * days
+                    weight[each] += valid * np.float32(days)
+        for each, feed in enumerate(feeds):  # a place that the files hold for only some of the steps has no period
             for layouts in {self.layouts([step]) for step in feed}:
-                weight[place] *= canvas.reach(layouts).ravel()
-        means = np.divide(total, weight, out=np.zeros_like(total), where=weight > 0)
-        return means.reshape(len(feeds), *canvas.shape), weight.reshape(len(feeds), *canvas.shape) > 0
+                weight[each] *= band.reach(layouts)
+        return np.divide(total, weight, out=np.full_like(total, np.nan), where=weight > 0)
 
-    def _painted(self, steps: Sequence[Step], depth: float | None, canvas: Canvas) -> tuple[np.ndarray, np.ndarray]:
+    def _mosaics(self, steps: Sequence[Step], depth: float | None, band: Regridder) -> np.ndarray:
         """Where files overlap, the valid pixels of the last by name stay."""
         places: dict[OceanFile, dict[int, int]] = defaultdict(dict)
         for place, step in enumerate(steps):
             for file, index in self.holders[step].items():
                 places[file][place] = index
-        shape = (len(steps), *canvas.shape)
-        windows = [
-            (file, *window) for file in sorted(places, key=lambda f: f.path) for window in canvas.windows[file.pixels]
-        ]
-        values, valid = np.zeros(shape, np.float32), np.zeros(shape, bool)
-        for file, rows, columns in windows:
-            pieces = file.read(self.storage, self.name, depth, list(places[file].values()), rows.stored, columns.stored)
-            if len(windows) == 1 and pieces[0].shape == shape:
-                return pieces[0][:, rows.placed, columns.placed], pieces[1][:, rows.placed, columns.placed]
-            for place, piece, is_valid in zip(places[file], *pieces, strict=True):
-                np.copyto(values[place, rows.placed, columns.placed], piece, where=is_valid)
-                valid[place, rows.placed, columns.placed] |= is_valid
-        return values, valid
+        windows = [(file, *each) for file in sorted(places, key=lambda f: f.path) for each in band.windows[file.pixels]]
+        mosaics = np.broadcast_to(np.float32("nan"), (len(steps), *band.shape))
+        for file, stored, placed in windows:
+            pieces = file.read(self.storage, self.name, depth, list(places[file].values()), stored)
+            if len(windows) == 1 and pieces.shape == mosaics.shape:
+                return pieces[:, *placed]
+            mosaics = np.require(mosaics, requirements="W")
+            mosaics[list(places[file]), *placed] = filled(pieces, mosaics[list(places[file]), *placed])
+        return mosaics

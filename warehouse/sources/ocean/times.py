@@ -26,10 +26,13 @@ Span = tuple[cftime.datetime, cftime.datetime]
 
 def read_stamps(values: np.ndarray, attributes: Mapping[str, Any]) -> list[cftime.datetime]:
     units, calendar = str(attributes.get("units", "")), str(attributes.get("calendar", "standard")).lower()
-    if " since " not in units:
-        raise Refusal(f"its time axis has no units like 'days since 1970-01-01'; {IF_A_NORMAL}")
     try:
         numbers = np.ravel(values).astype(float)
+        if " since " not in units:
+            if not np.all((numbers > 1800_00_00) & (numbers < 2200_00_00)):
+                raise Refusal(f"its time axis has no units like 'days since 1970-01-01'; {IF_A_NORMAL}")
+            # Dates written as 20190131, with any fraction of the day after the point.
+            return [cftime.datetime.strptime(f"{day // 1:.0f}", "%Y%m%d") + timedelta(day % 1) for day in numbers]
         if not np.all(np.abs(numbers) < 9e18):
             raise ValueError("a stamp is missing")
         if units.lower().startswith("month"):  # calendar months, whatever the calendar

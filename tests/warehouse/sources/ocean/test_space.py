@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from tests.warehouse.sources.ocean.netcdf import field, plain_means, reduced, saved
 from warehouse.errors import Refusal
 from warehouse.grid import Grid
-from warehouse.sources.ocean import canvas, reader
+from warehouse.sources.ocean import reader, regridding
 
 JANUARY = "2020-01"
 
@@ -117,6 +117,6 @@ def test_products_may_follow_each_other_but_not_share_a_period(tmp_path):
 
 def test_too_many_pixels_in_a_row_of_cells_are_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(reader, "VALUES_AT_ONCE", 10)
-    monkeypatch.setattr(canvas, "MOST_PIXELS_IN_A_ROW_OF_CELLS", 100)
+    monkeypatch.setattr(regridding, "MOST_PIXELS_IN_A_ROW_OF_CELLS", 100)
     with pytest.raises(Refusal, match=r"000\.nc: a row of cells holds 900 pixels"):
         reduced(saved(tmp_path, globe()), Grid(0, 0, 2, 36, 10))

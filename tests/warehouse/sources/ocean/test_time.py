@@ -44,6 +44,8 @@ def bounded(*spans):
         timed([15, 45], "days since 2020-01-01", calendar="360_day"),
         timed([7300, 7331], "days since 2000-01-01", calendar="noleap"),
         timed([737426, 737457], "days since 1-1-1 00:00:0.0"),
+        timed([20200101, 20200201], ""),
+        timed([20200116.5, 20200215], "day as %Y%m%d.%f"),
         bounded(("2020-01-01", "2020-02-01"), ("2020-02-01", "2020-03-01")),
         bounded(("2020-01-01", "2020-01-31"), ("2020-02-01", "2020-02-29")),
     ],
@@ -206,6 +208,8 @@ def test_a_normal_may_be_numbered_dated_split_or_annual(tmp_path):
     assert list(series(files, climatology=True, calendar=EIGHT_DAYS).values()) == EIGHT_DAYS.months()
     with pytest.raises(Refusal, match="not 5 months"):
         series(files[:5], climatology=True)
+    with pytest.raises(Refusal, match="do not say which month each holds"):
+        series(saved(tmp_path, *[dated.isel(time=month, drop=True) for month in range(12)]), climatology=True)
     assert series(saved(tmp_path, dated.isel(time=2, drop=True)), climatology=True) == dict.fromkeys(range(12), 3)
 
 

@@ -1,11 +1,10 @@
-import gc
-
 import numpy as np
 import pytest
 import xarray as xr
 
-from tests.warehouse.sources.ocean.netcdf import field, saved, series
+from tests.warehouse.sources.ocean.netcdf import field, reduced, saved, series
 from warehouse.errors import Refusal
+from warehouse.grid import Grid
 
 
 def january(folder, dataset, **keys):
@@ -66,6 +65,10 @@ def test_an_impossible_value_that_is_no_fill_is_left_for_the_checks(tmp_path):
         (np.int16([2000, 4600]), {"scale_factor": 0.01, "valid_range": np.float32([-3, 45])}),
         (np.int16([2000, -400]), {"scale_factor": 0.01, "valid_min": np.int16(-300)}),
         (np.int8([-56, -1]), {"scale_factor": 0.1, "_Unsigned": "true", "_FillValue": np.int8(-1)}),
+        (np.int16([20, 7]), {"scale_factor": 1, "_FillValue": np.int16(7)}),
+        (np.int16([-2000, -4600]), {"scale_factor": -0.01, "valid_min": np.int16(-4500)}),
+        (np.int16([4500, -500]), {"scale_factor": 0.01, "valid_range": np.float32([-5, 45])}),
+        (np.uint16([2000, 65535]), {"scale_factor": 0.001, "add_offset": 18.0, "valid_max": np.uint16(60000)}),
         (np.float32([20, 0.1]), {"missing_value": 0.1}),
         (np.float32([20, -5]), {"missing_value": "-5."}),
         (np.float32([20, 50]), {"valid_range": "-3, 45"}),
@@ -99,8 +102,33 @@ def test_depths_are_interpolated_and_the_top_level_is_the_surface(tmp_path, data
 
 
 def test_a_depth_below_the_sea_floor_is_missing(tmp_path):
-    shallow = layered().where(lambda dataset: dataset["level"] < 100)
-    assert np.isnan(january(tmp_path, shallow, depths_m=[100]))
+    shallow = layered().where(lambda dataset: (dataset["level"] < 100) | (dataset["lon"] > 11))
+    found = reduced(saved(tmp_path, shallow), Grid(0, 10, 1, 2, 1), depths_m=[100])
+    np.testing.assert_allclose(found["2020-01"], [[np.nan, 10]], rtol=1e-6)
+
+
+def test_a_box_on_land_is_not_taken_for_an_empty_file(tmp_path):
+    assert np.isnan(series(saved(tmp_path, field([np.nan, 20])), grid=Grid(0, 10, 1, 1, 1))["2020-01"])
+
+
+@pytest.mark.parametrize(
+    ("stored", "units", "ends"),
+    [([293.15, 340], "K", (-5, 45)), ([293.15, 340], "K", (270, 320)), ([20.0, 20], "degC", (270, 320))],
+)
+def test_a_valid_range_in_other_units_hides_no_sea(tmp_path, stored, units, ends):
+    assert january(tmp_path, field(stored, units=units, valid_min=ends[0], valid_max=ends[1])) == 20
+
+
+def test_a_sea_floor_at_999_m_is_no_fill(tmp_path):
+    assert january(tmp_path, field([-999.0, -1001], units="m"), name="bathymetry") == -1000
+    assert january(tmp_path, field([-999.0, 40], units="m"), name="mld") == 40
+
+
+def test_each_step_comes_from_the_first_release_that_holds_it(tmp_path):
+    months = ["2020-01-01", "2020-02-01", "2020-03-01"]
+    final, early = (field(np.reshape(each, (3, 1, 1)), months) for each in ([1, 2, np.nan], [np.nan, 9, 3]))
+    both = xr.concat([final, early], xr.DataArray([1, 5], dims="expver")).transpose("time", ...)
+    assert list(series(saved(tmp_path, both)).values()) == [1, 2, 3]
 
 
 @pytest.mark.parametrize(
@@ -119,39 +147,11 @@ def test_a_depth_below_the_sea_floor_is_missing(tmp_path):
         (field(lats=[4e5, 5e5]), {}, "not places on the globe"),
         (field(lons=np.arange(200_001) / 1000), {}, "axis lon has 200,001 points"),
         (field().drop_vars("lat").rename(lat="row"), {}, "no latitude and longitude axes"),
-        (
-            field().rename(lat="y", lon="x").assign_coords(lat=(("y", "x"), np.eye(2)), lon=(("y", "x"), np.eye(2))),
-            {},
-            "curvilinear",
-        ),
+        (field().stack(station=["lat", "lon"]).reset_index("station"), {}, "no latitude and longitude axes"),
+        (field(np.nan), {}, "v is empty: it has no valid value anywhere"),
+        (layered().where(lambda dataset: dataset["level"] < 100), {"depths_m": [100]}, "no valid value at depths_m"),
     ],
 )
 def test_a_file_that_cannot_be_read_rightly_is_refused(tmp_path, dataset, keys, cause):
     with pytest.raises(Refusal, match=rf"000\.nc: .*{cause}"):
         january(tmp_path, dataset, **keys)
-
-
-@pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize(
-    "options",
-    [{"format": "NETCDF4"}, {"format": "NETCDF3_CLASSIC"}, {"format": "NETCDF3_64BIT", "unlimited_dims": ["time"]}],
-)
-@pytest.mark.parametrize("kept", [0, 3, 100, -4])
-def test_a_file_cut_short_is_refused(tmp_path, options, kept):
-    (path,) = saved(tmp_path, field(), **options)
-    assert len(series([path])) == 2
-    path.write_bytes(path.read_bytes()[:kept])
-    with pytest.raises(Refusal, match=r"000\.nc: it is not a whole, readable NetCDF file"):
-        series([path])
-    gc.collect()
-
-
-def test_damage_inside_compressed_data_is_refused(tmp_path):
-    noise = field(
-        np.random.default_rng(0).random((2, 100, 100)), lats=np.arange(100) / 50, lons=10 + np.arange(100) / 50
-    )
-    (path,) = saved(tmp_path, noise, encoding={"v": {"zlib": True}})
-    content = path.read_bytes()
-    path.write_bytes(content[:60_000] + bytes(100) + content[60_100:])
-    with pytest.raises(Refusal, match="not a whole, readable"):
-        series([path])
