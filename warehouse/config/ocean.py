@@ -16,13 +16,13 @@ def quantity_of(name: str) -> str:
 class OceanSource(Source):
     """`[ocean.NAME]`"""
 
-    path: Location | None = Field(None, description="A NetCDF file, glob or URL. Give this or `service`.")
+    path: Location | None = Field(None, description="A NetCDF or GeoTIFF file, glob or URL. Give this or `service`.")
     service: str | None = Field(None, description=f"Where to download from: {', '.join(f'`{s}`' for s in SERVICES)}.")
     dataset: str | None = Field(
         None, description="The service's name for the data. At PSL, a path in which `{year}` stands for each year."
     )
     url: str | None = Field(None, description="The server's address, where it is not the service's usual one.")
-    variable: str = Field(description="The variable's name in the files.")
+    variable: str = Field(description="The variable's name in the files, or a GeoTIFF's band.")
     depths_m: tuple[Depth, ...] = Field(
         (), description="Depths to read, interpolated between levels; each becomes a variable like `NAME_100m`."
     )
@@ -63,4 +63,8 @@ class OceanSource(Source):
 class IndexSource(Source):
     """`[index.NAME]`"""
 
-    path: Location = Field(description="A file or URL laid out as NOAA's ONI or PDO.")
+    path: Location = Field(description="A file or URL with a row per year, per month or per three-month season.")
+    column: Annotated[int, Field(ge=1, strict=True)] | Annotated[str, Field(min_length=1)] | None = Field(
+        None, description="Where the file holds several indices: this one's header, or its number from 1."
+    )
+    encoding: str | None = Field(None, description="The text's encoding, such as `cp1252`. Default: UTF-8.")

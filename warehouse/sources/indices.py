@@ -1,78 +1,124 @@
-"""Climate indices in NOAA's two layouts: a row per three-month season (ONI), or a row per year (PDO)."""
+"""Climate indices as they are published: a row per year, or a row per month or three-month season."""
 
+import csv
+import re
+from datetime import date
 from pathlib import Path
+from statistics import mode
 
 import polars as pl
 
 from warehouse.errors import Refusal
-from warehouse.sources.text import open_text
+from warehouse.sources.index_layout import BLANK, NAMES, NUMBER, SEASONS, YEAR, fields_of, layout_of
 
-MOST_BYTES = 5_000_000
-SEASONS = ["DJF", "JFM", "FMA", "MAM", "AMJ", "MJJ", "JJA", "JAS", "ASO", "SON", "OND", "NDJ"]  # by middle month
-MISSING_MARKS = [9.9, 9.99, 99, 99.9, 99.99, 999, 999.9, 9999]  # with either sign
+MOST_BYTES, MOST_LINES = 5_000_000, 10_000
+USUAL_MARKS = [9, 9.9, 9.99, 9.999, 99, 99.9, 99.99, 99.999, 999, 999.9, 999.99, 9999, 9999.9, 99999, 32767, 32768]
+DECLARED = r"MISSING[ _]?(?:VALUES?|DATA|CODE|FLAG)?(?: IS| ARE)?[ :=]*((?:-\d|9)\d*(?:[.,]\d+)?)"
+
+Cell = tuple[int, date, str]  # a line, a month, and the text of its value
 
 
-def read_index(path: Path) -> pl.DataFrame:
+def read_index(path: Path, column: str | int | None = None, encoding: str | None = None) -> pl.DataFrame:
     """`month` (its first day), `value` and `line`, oldest first, without the months marked missing."""
-    rows = _rows(path)
-    first = pl.col("fields").list.first()
-    seasons, years = rows.filter(first.is_in(SEASONS)), rows.filter(first.str.contains(r"^\d{4}$"))
-    if seasons.is_empty() and years.is_empty():
-        raise Refusal(
-            f"{path}: this is no climate index. Rows read `DJF 1950 24.72 -1.53`, or a year and its twelve values."
-        )
-    data = years if seasons.is_empty() else seasons
-    _refuse_any(
-        path,
-        rows.filter(pl.col("line") > data["line"][0], pl.col("fields").list.len() >= 4)
-        .join(data, "line", "anti")
-        .filter(pl.col("fields").list.last().cast(pl.Float64, strict=False).is_not_null()),
-        "the row starts with neither a season nor a year",
-    )
-    values = _by_year(path, data) if seasons.is_empty() else _by_season(path, data)
-    values = values.filter(~pl.col("value").is_in(["NA", "NAN", "N/A", ""])).select(
-        month=pl.date(pl.col("year").cast(pl.Int32, strict=False), "month", 1),
-        value=pl.col("value").cast(pl.Float64, strict=False),
-        line="line",
-    )
-    unreadable = pl.col("month").is_null() | ~pl.col("value").is_finite().fill_null(False)
-    _refuse_any(path, values.filter(unreadable), "a year or value is not a number")
-    values = values.filter(~pl.col("value").abs().is_in(pl.Series(MISSING_MARKS, dtype=pl.Float64).implode()))
+    if path.stat().st_size > MOST_BYTES or path.read_bytes().count(b"\n") > MOST_LINES:
+        raise Refusal(f"{path}: an index has at most {MOST_LINES:,} lines and {MOST_BYTES // 10**6} MB")
+    try:
+        text = path.read_text(encoding or "utf-8-sig")
+    except (UnicodeError, LookupError):
+        raise Refusal(f'{path}: it is not {encoding or "UTF-8"} text; set encoding, such as "cp1252"') from None
+    text = re.sub(r"(?<=\d)\*+", "", text.upper()).translate({0x2212: "-", 0x2013: "-", 0xFEFF: ""})
+    try:
+        cells, marks = _cells(text.split("\n"), column)
+        return _values(cells, [*marks, *re.findall(DECLARED, text)])
+    except (ValueError, csv.Error) as error:
+        raise Refusal(f"{path}: {error}") from None
+
+
+def _cells(lines: list[str], column: str | int | None) -> tuple[list[Cell], list[str]]:
+    """With the number that PSL puts on the line after the last year, to say what marks a missing value."""
+    layout = layout_of(lines)
+    rows = {number: row for number, line in enumerate(lines, 1) if any(row := fields_of(line, layout.delimiter))}
+    dates = {number: day for number, row in rows.items() if (day := layout.date_of(row))}
+    if not dates:
+        cause = "it holds no climate index" if rows else "it is empty"
+        raise ValueError(f"{cause}; a row has a year and twelve values, or a date like 2019-01 and a value")
+    first, last, newest, by_year = min(dates), max(dates), max(dates.values()), layout.spelling == YEAR
+    headers = [row[row[0] == "#" :] for number, row in rows.items() if number < first]
+    width, start = mode(len(rows[number]) for number in dates), layout.dated_by[0] + 1
+    if by_year:
+        width, end = max(width, start + 12), start + 12
+        for names in ([each[:3] for each in header] for header in headers):
+            if set(names) >= set(NAMES) and NAMES not in (names, names[start:end]):
+                raise ValueError("the twelve columns after the year must run from January to December")
+    else:
+        data, headers = [rows[number] for number in dates], [header for header in headers if len(header) == width]
+        start = _column(data, headers, layout.dated_by, column)
+        end = start + 1
+    for number, row in rows.items():
+        # The newest year may stop short, unless its last field could be the year's mean.
+        may_stop = by_year and dates.get(number) == newest and (layout.delimiter != " " or width == end)
+        if number in dates and len(row) != width and not (may_stop and len(row) < width):
+            raise ValueError(f"line {number}: the row has {len(row)} fields, and should have {width}")
+        if (
+            number not in dates
+            and len(row) == width
+            and row[0][:1] != "#"
+            and all(map(NUMBER.fullmatch, row[start:end]))
+        ):
+            when = "".join(row[place] for place in layout.dated_by)
+            if first < number < last or re.search(r"\d", when):
+                raise ValueError(f"line {number}: its date cannot be read")
+    cells = [
+        (number, dates[number].replace(month=dates[number].month + later), text)
+        for number in (_table(dates, column) if by_year else dates)
+        for later, text in enumerate(rows[number][start:end])
+    ]
+    after = [row for number, row in rows.items() if number > last][:1]
+    return cells, [row[0] for row in after if NUMBER.fullmatch(row[0]) and not any(row[1:])]
+
+
+def _column(
+    data: list[list[str]], headers: list[list[str]], dated_by: tuple[int, ...], column: str | int | None
+) -> int:
+    places = [place for place in range(mode(map(len, data))) if place not in dated_by]
+    numeric = [place for place in places if any(NUMBER.fullmatch("".join(row[place : place + 1])) for row in data)]
+    name = str(column or "ANOM").strip().upper()
+    chosen = [place for place in places if place + 1 == column or any(header[place] == name for header in headers)]
+    if column is None and len(chosen) != 1:
+        chosen = (numeric or places)[-1 if set(data[0]) & set(SEASONS) else 0 :]
+    if len(chosen) != 1:
+        listed = ", ".join(f"{place + 1} {headers[-1][place] if headers else ''}".strip() for place in numeric[:30])
+        raise ValueError(f"set column to the number, or the unique header, of one of its columns of values: {listed}")
+    return chosen[0]
+
+
+def _table(dates: dict[int, date], column: str | int | None) -> list[int]:
+    """CPC gives the same years several times over, and the last table is the standardised index."""
+    lines, years, size = list(dates), list(dates.values()), len(set(dates.values()))
+    is_repeated = years == years[:size] * (len(years) // size) and all(n - 1 not in dates for n in lines[size::size])
+    tables = [lines[first : first + size] for first in range(0, len(lines), size)] if is_repeated else [lines]
+    if column not in (None, *range(1, len(tables) + 1)):
+        raise ValueError(f"it has a row per year, so column can only number one of its {len(tables)} tables")
+    return tables[int(column or 0) - 1]
+
+
+def _values(cells: list[Cell], declared: list[str]) -> pl.DataFrame:
+    has_points = any("." in text for *_, text in cells)
+    cells = [cell for cell in cells if not BLANK.fullmatch(cell[2])]
+    for line, _, text in cells:
+        if not NUMBER.fullmatch(text) or (has_points and "," in text):
+            raise ValueError(f"line {line}: {text[:20]!r} is not a plain number")
+    rows = [(month, float(text.replace(",", ".")), line) for line, month, text in cells]
+    values, value = pl.DataFrame(rows, {"month": date, "value": float, "line": int}, orient="row"), pl.col("value")
+    values = values.filter(~value.is_in([float(each.replace(",", ".")) for each in declared]), value.abs() < 1e19)
+    # An undeclared mark must lie well outside the other values: an index of pressure really is 9.9 at times.
+    is_mark = value.abs().round(4).is_in([float(mark) for mark in USUAL_MARKS])
+    others = value.filter(~is_mark)
+    margin = others.abs().max() / 2
+    values = values.filter(~is_mark | value.is_between(others.min() - margin, others.max() + margin))
     values = values.unique(["month", "value"], keep="first", maintain_order=True)
-    _refuse_any(path, values.filter(~pl.col("month").is_first_distinct()), "a month comes again with another value")
+    for line in values.filter(~pl.col("month").is_first_distinct())["line"][:1]:
+        raise ValueError(f"line {line}: a month comes again with another value; an index has one a month")
+    if values.is_empty():
+        raise ValueError("it is empty: every month is marked missing")
     return values.sort("month")
-
-
-def _rows(path: Path) -> pl.DataFrame:
-    if path.stat().st_size > MOST_BYTES:
-        raise Refusal(f"{path}: an index file holds at most {MOST_BYTES // 10**6} MB; check the path.")
-    with path.open("rb") as raw:
-        lines = pl.Series("text", open_text(raw).read().split("\n"))
-    text = pl.col("text").str.to_uppercase().str.replace_all("−", "-").str.replace_all('"', "").str.strip_chars()
-    # A comma is a decimal mark only where spaces or semicolons already part the values.
-    parted = text.str.contains(r"[^,\s][\s;]+[^,\s]")
-    text = pl.when(parted).then(text.str.replace_all(",", ".")).otherwise(text).str.strip_chars_end(",;. ")
-    fields = text.str.replace_all(r" *[,;\t] *|\s+", "\t").str.split("\t")
-    return lines.to_frame().with_row_index("line", 1).select(pl.col("line").cast(pl.Int64), fields=fields)
-
-
-def _by_season(path: Path, rows: pl.DataFrame) -> pl.DataFrame:
-    fields = pl.col("fields").list
-    _refuse_any(path, rows.filter(fields.len() != fields.len().max().clip(3, 4)), "the row lacks or gains a value")
-    month = fields.first().replace_strict(SEASONS, range(1, 13))
-    return rows.select("line", year=fields.get(1), month=month, value=fields.last())
-
-
-def _by_year(path: Path, rows: pl.DataFrame) -> pl.DataFrame:
-    fields = pl.col("fields").list
-    # Some files open with their first and last year. Only the newest year may stop short.
-    rows = rows.filter((fields.len() != 2) | ~fields.last().str.contains(r"^\d{4}$"))
-    short = (fields.len() < 13) & (fields.first() != fields.first().max())
-    _refuse_any(path, rows.filter(short | (fields.len() > 13)), "a year needs twelve values")
-    months = rows.filter(fields.len() > 1).select("line", year=fields.first(), value=fields.slice(1)).explode("value")
-    return months.with_columns(month=pl.int_range(1, pl.len() + 1).over("line"))
-
-
-def _refuse_any(path: Path, rows: pl.DataFrame, cause: str) -> None:
-    if not rows.is_empty():
-        raise Refusal(f"{path}, line {rows['line'].min()!s}: {cause}. Mend the line or download the file again.")
