@@ -1,5 +1,7 @@
 """Polygons on a globe whose longitudes repeat, laid on a fishery's box."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import shapely
 
@@ -13,6 +15,18 @@ LAPS = 360 * np.arange(-2, 3)
 LONGEST_DOUBTFUL_EDGE = 270
 # Less than this is the rounding of a shared edge, not an overlap.
 LEAST_SHARE = 1e-10
+# Published boundaries pass the poles by a rounding error.
+MOST_LATITUDE = 90.001
+
+
+def may_reach(polygon: shapely.Polygon, grids: Sequence[Grid]) -> bool:
+    """By latitude, which no spelling of longitudes changes, so that a fault at the world's far end refuses nothing."""
+    lon, lat = shapely.get_coordinates(polygon).T
+    if not ((np.abs(lat) <= MOST_LATITUDE) & (np.abs(lon) <= 540)).all():
+        raise ValueError("positions must be [longitude, latitude] in degrees (WGS 84), in that order")
+    if np.ptp(lon) > 180:  # it may circle a pole
+        lat = np.append(lat, np.copysign(90, lat.mean()))
+    return any(lat.min() < grid.north and lat.max() > grid.south for grid in grids)
 
 
 def rings_of(polygon: shapely.Polygon) -> Rings:
@@ -26,8 +40,6 @@ def rings_of(polygon: shapely.Polygon) -> Rings:
 def _unbroken(ring: shapely.LinearRing) -> shapely.Geometry:
     """The ring's inside, with longitudes that do not jump."""
     lon, lat = shapely.get_coordinates(ring).T
-    if not ((np.abs(lat) <= 90) & (np.abs(lon) <= 540)).all():
-        raise ValueError("positions must be [longitude, latitude] in degrees (WGS 84), in that order")
     steps = np.diff(lon)
     if ((np.abs(steps) > 180) & (np.abs(steps) < LONGEST_DOUBTFUL_EDGE)).any():
         raise ValueError("an edge spans over 180° and could go either way round the globe; add a point halfway")

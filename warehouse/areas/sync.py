@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from warehouse.areas.features import files_of
 from warehouse.config.project import Project
 from warehouse.errors import Refusal
 from warehouse.grid import Grid
@@ -25,7 +26,7 @@ def _sync(db: Database, project: Project, fishery: str, grid: Grid) -> None:
     for name, area in areas.items():
         if not Path(area.path).is_file():
             raise Refusal(f"area.{name}.path: there is no file {area.path}")
-    stamp = digest(grid, areas, [file_stamp(Path(area.path)) for area in areas.values()])
+    stamp = digest(grid, areas, [file_stamp(file) for area in areas.values() for file in files_of(area)])
     if stamp == scalar(db, "SELECT stamp FROM private.synced_areas WHERE fishery = ?", [fishery]):
         return
     for table in ("areas", "area_cells"):
@@ -36,14 +37,14 @@ def _sync(db: Database, project: Project, fishery: str, grid: Grid) -> None:
 
 
 def _store(db: Database, project: Project, fishery: str, grid: Grid, name: str) -> None:
-    from warehouse.areas.geojson import read_polygons
+    from warehouse.areas.polygons import read_polygons
     from warehouse.areas.rings import outlines, overlaps, within_box
 
     area = project.area[name]
-    polygons = read_polygons(name, area)
+    grids = [other.grid for key, other in project.fishery.items() if area.applies_to(key)]
+    polygons = read_polygons(name, area, [grid, *grids])
     places = {zone: place for zone, rings in polygons.items() if (place := within_box(rings, grid)).area > 0}
     # A closure with a wrong sign would close nothing, and nobody would notice.
-    grids = [other.grid for key, other in project.fishery.items() if area.applies_to(key)]
     if not places and not any(within_box(rings, box).area for rings in polygons.values() for box in grids):
         raise Refusal(
             f"{area.path}: area.{name} lies outside every fishery that it applies to; positions must be "

@@ -9,8 +9,9 @@ from warehouse.config.section import Location, Section, is_url
 class Area(Section):
     """`[area.NAME]`"""
 
-    path: Location = Field(description="A GeoJSON file of polygons, in degrees.")
+    path: Location = Field(description="Polygons as GeoJSON, a shapefile or a GeoPackage; the last two may be zipped.")
     kind: Literal["zone", "closure"] = Field(description="Results group by a `zone`; a `closure`'s cells drop out.")
+    layer: str | None = Field(None, description="The layer to read, where the file has several of polygons.")
     name_property: str | None = Field(
         None, description="The property that names each feature. Default: `name`, else the section's name."
     )
