@@ -67,7 +67,7 @@ def _of_layer(area: Area) -> list[Any]:
     layer = area.layer or usable[0]
     _limit(pyogrio.read_info(layers[layer][0], layer, force_feature_count=True)["features"], MOST_FEATURES, "features")
     about, _, outlines, columns = pyogrio.raw.read(layers[layer][0], layer, force_2d=True)
-    if not columns and layers[layer][0].lower().endswith(".shp"):
+    if len(outlines) and not columns and layers[layer][0].lower().endswith(".shp"):
         raise ValueError("its .dbf, which holds the names, is damaged")
     shapes = shapely.from_wkb(outlines, on_invalid="fix")
     if about["crs"] and (crs := CRS(about["crs"])).is_projected:
