@@ -1,6 +1,7 @@
 """Gives a flow a Prefect server: the user's own, that of `serve`, or a temporary one over the same database."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -10,11 +11,13 @@ import urllib.request
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import quote
 
 from filelock import FileLock, Timeout
 
 from warehouse.errors import Refusal
-from warehouse.home import Home
+from warehouse.home import Home, claim
+from warehouse.permissions import OWNER_ONLY, keep_private
 
 LOOPBACK = "127.0.0.1"
 START_SECONDS, STOP_SECONDS = 300, 20
@@ -28,6 +31,7 @@ QUIET = {
 }
 # The UI would fetch logos from other hosts.
 OWN_CONTENT_ONLY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
+OWN_DATABASE = re.compile(r"PREFECT_(API|SERVER)_DATABASE_(CONNECTION_URL|DRIVER)")
 
 Wait = Callable[[], None]
 
@@ -50,12 +54,14 @@ def prefect_server(home: Home) -> Iterator[Wait]:
 
 
 def set_environment(home: Home) -> None:
+    # Its database holds the runs' logs, and the passwords of notification blocks.
+    claim(home.prefect, private=True)
+    keep_private(*home.prefect.glob("prefect.db*"), *home.prefect.glob("*-server.log"))
     for name, value in (QUIET | {"PREFECT_HOME": str(home.prefect)}).items():
         os.environ.setdefault(name, value)
     proxies_skip = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
     if proxies_skip != "*":
         os.environ["no_proxy"] = f"{proxies_skip},{LOOPBACK}".lstrip(",")
-    home.prefect.mkdir(parents=True, exist_ok=True)
 
 
 def free_port(wanted: int = 0) -> int:
@@ -94,7 +100,13 @@ def child_server(home: Home, kind: str, port: int) -> Iterator[tuple[subprocess.
         "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(home.prefect / "ui"),  # the installed package may be read-only
         "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": f"http://{LOOPBACK}:{port}",
     }
+    if os.environ["PREFECT_HOME"] == str(home.prefect) and not any(map(OWN_DATABASE.fullmatch, os.environ)):
+        # Prefect would put the folder's path in a URL as it is, where `%20` and `?` mean something else.
+        settings["PREFECT_SERVER_DATABASE_CONNECTION_URL"] = (
+            f"sqlite+aiosqlite:///{quote(str(home.prefect))}/prefect.db"
+        )
     with log.open("w") as output:
+        keep_private(log)
         server = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__, kind, str(port)],
             stdin=subprocess.PIPE,
@@ -102,6 +114,7 @@ def child_server(home: Home, kind: str, port: int) -> Iterator[tuple[subprocess.
             stderr=output,
             env=os.environ | settings,
             start_new_session=True,
+            umask=OWNER_ONLY,
         )
     failure = (
         f"the Prefect server did not start; see {log}. Unless the disk is full, "

@@ -4,7 +4,9 @@ Its own page frame loads scripts and a tracking image from other hosts, so its s
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import great_expectations as gx
 from great_expectations.render.renderer import ValidationResultsPageRenderer
@@ -35,13 +37,19 @@ def subject_page(title: str, when: str, verdicts: Sequence[Verdict], is_simulate
         when=when,
         is_simulated=is_simulated,
         passed=passed,
-        failed=[verdict for verdict in shown if not verdict.success],
+        failed=[_without_folder(verdict) for verdict in shown if not verdict.success],
         sections=[_section_view().render({"section": section, "section_loop": {}}) for section in by_column],
     )
 
 
 def index_page(subjects: Sequence[Listed], is_simulated: bool) -> str:
     return _PAGES.get_template("index.html").render(title="Data Docs", subjects=subjects, is_simulated=is_simulated)
+
+
+def _without_folder(verdict: Verdict) -> Verdict:
+    """The pages are passed on, so they name a file and not where the server keeps it."""
+    path = str(verdict.examples[0].get("file") or "") if verdict.examples else ""
+    return replace(verdict, message=str(verdict.message).replace(path, Path(path).name))
 
 
 @cache

@@ -9,7 +9,8 @@ from duckdb import DuckDBPyConnection
 
 from validation.data_docs import index_page, subject_page
 from validation.verdicts import Verdict
-from warehouse.home import Home
+from warehouse.home import Home, claim
+from warehouse.permissions import make_ordinary
 from warehouse.store.stamps import digest
 
 LAST_CHECKS = """
@@ -28,17 +29,21 @@ def write_data_docs(
     checked = defaultdict(list)
     for fishery, verdict in verdicts:
         checked[fishery, verdict.subject].append(verdict)
-    home.data_docs.mkdir(exist_ok=True)
+    if not (folder := home.data_docs).exists():
+        folder.mkdir()
+        make_ordinary(folder)
+    claim(folder)
     listed = []
     for fishery, subject, when, errors, warnings in snapshot.execute(LAST_CHECKS).fetchall():
         name = re.sub(r"\W", "-", f"{fishery} {subject}", flags=re.A)[:80] + f"-{digest(fishery, subject)[:6]}.html"
         if own := checked.get((fishery, subject)):
-            _put(home, home.data_docs / name, subject_page(f"{fishery}: {subject}", when, own, is_simulated))
-        listed.append((fishery, subject, when, errors, warnings, name if (home.data_docs / name).exists() else None))
-    _put(home, home.data_docs / "index.html", index_page(listed, is_simulated))
+            _put(home, folder / name, subject_page(f"{fishery}: {subject}", when, own, is_simulated))
+        listed.append((fishery, subject, when, errors, warnings, name if (folder / name).exists() else None))
+    _put(home, folder / "index.html", index_page(listed, is_simulated))
 
 
 def _put(home: Home, path: Path, page: str) -> None:
     draft = home.scratch / path.name
     draft.write_text(page, encoding="utf-8")
+    make_ordinary(draft)
     draft.replace(path)

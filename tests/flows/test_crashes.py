@@ -22,7 +22,7 @@ HELD = (
     "SELECT period_start, lat, lon, round(cpue, 9) FROM observations ORDER BY ALL",
     "SELECT variable, period_start, lat, lon, value FROM ocean ORDER BY ALL",
 )
-FILES = {"warehouse.duckdb", "warehouse.lock", "fishcast.duckdb", "report.html", "data-docs"}
+FILES = {"warehouse.duckdb", "warehouse.lock", "fishcast.duckdb", "report.html", "data-docs", "downloads"}
 
 
 def held(site):
@@ -199,7 +199,9 @@ def test_a_stop_at_any_point_loses_nothing(july, august, start, tmp_path, stop):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("file", ["prefect/prefect.db", "scratch", "warehouse.duckdb", "warehouse.duckdb.wal"])
+@pytest.mark.parametrize(
+    "file", ["prefect/prefect.db", ".fishcast-scratch", "warehouse.duckdb", "warehouse.duckdb.wal"]
+)
 def test_a_kill_while_an_empty_home_is_set_up_loses_nothing(july, start, prefect_environment, tmp_path, file):
     site, environment = Site(july.config, Home(tmp_path / "home")), without_server(prefect_environment)
     with start(site, environment=environment) as run:

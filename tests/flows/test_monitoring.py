@@ -26,7 +26,7 @@ def artifacts_of(api, run_id):
 
 
 def pages(site):
-    return {re.sub(r"-\w{6}$", "", path.stem): path.read_text() for path in site.home.data_docs.iterdir()}
+    return {re.sub(r"-\w{6}$", "", path.stem): path.read_text() for path in site.home.data_docs.glob("*.html")}
 
 
 def test_a_run_names_its_work_and_shows_its_results(site, api):

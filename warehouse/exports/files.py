@@ -4,13 +4,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from warehouse.errors import Refusal
+from warehouse.permissions import make_ordinary
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A draft to write, which takes the place of `path` only once it is whole."""
     final = path.resolve()
-    if final.suffix == ".duckdb":
+    if final.name.endswith((".duckdb", ".duckdb.wal")):
         raise Refusal(f"{path} is named like a warehouse, which is never overwritten; choose another name")
     if path.exists() and not path.is_file():
         raise Refusal(f"{path} is not a plain file; name a file")
@@ -20,6 +21,7 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.touch()
         try:
             yield draft
+            make_ordinary(draft)
             draft.replace(final)
         finally:
             draft.unlink(missing_ok=True)

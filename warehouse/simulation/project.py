@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from warehouse.home import claim
 from warehouse.simulation.fields import write_fields
 from warehouse.simulation.fleets import write_catch
 from warehouse.simulation.ocean import Ocean
@@ -16,8 +17,9 @@ def write_demo(folder: Path, last_month: date, seed: int = 0) -> Path:
 
     What is written for a date does not depend on `last_month`.
     """
+    claim(folder)
     data = folder / "data"
-    data.mkdir(parents=True, exist_ok=True)
+    data.mkdir(exist_ok=True)
     for stale in data.glob("sst_daily.*.nc"):
         stale.unlink()
     ocean = Ocean(seed)

@@ -3,7 +3,7 @@
 import os
 import socket
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 
 from filelock import FileLock, Timeout
@@ -20,6 +20,9 @@ def holding(home: Home, command: str, say: Callable[[str], None]) -> Iterator[No
     home.folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(home.folder / "warehouse.lock", is_singleton=True, thread_local=False)
     card = home.folder / "warehouse.holder"
+    with suppress(FileNotFoundError):  # its holder may be leaving
+        if card.read_bytes()[:10] not in (b"", b"`fishcast "):
+            raise Refusal(f"{card} is not fishcast's own; move it away, or choose another --home")
     try:
         lock.acquire(timeout=0)
     except Timeout:

@@ -2,12 +2,15 @@
 
 import os
 import shutil
-from contextlib import closing
+import stat
+from collections.abc import Collection
+from contextlib import closing, suppress
 from pathlib import Path
 
 from warehouse.home import Home
 from warehouse.store.database import Database, literal, quoted, replace, scalar, transaction
 from warehouse.store.dictionary import comment_on_everything
+from warehouse.store.drafts import file_of, log_of, save_copy, staged, works_on_copies
 from warehouse.store.opening import schema_version
 from warehouse.store.stamps import file_stamp
 
@@ -15,11 +18,12 @@ DERIVED = Path(__file__).with_name("published")
 # These only grow, so a new snapshot starts from the last one and takes just the sets that differ.
 ARCHIVES = ("forecasts", "forecast_history", "backtests")
 OLDEST_READER = "v1.0.0"
+CATCH_SOURCES = "SELECT catch_source FROM fisheries UNION SELECT source FROM support_observations"
 
 
-def publish(db: Database, home: Home) -> None:
-    draft = home.scratch / home.published.name
-    stale_log = home.published.with_name(home.published.name + ".wal")
+def publish(db: Database, home: Home, public_sources: Collection[str] = ()) -> None:
+    """`public_sources` are the catch sources, like `catch.longline`, whose figures anyone on the machine may read."""
+    draft = (file_of(db).parent if works_on_copies(home) else home.scratch) / home.published.name
     draft.unlink(missing_ok=True)
     if home.published.exists() and _stamp(db, home) == scalar(db, "FROM private.last_snapshot"):
         shutil.copyfile(home.published, draft)
@@ -35,12 +39,21 @@ def publish(db: Database, home: Home) -> None:
         finally:
             snapshot.execute(f"USE {warehouse}; DETACH snapshot")
 
-    with draft.open("rb+") as file:
-        os.fsync(file.fileno())
-    draft.chmod(0o444)
-    stale_log.unlink(missing_ok=True)  # a reader that wrote to the old snapshot; DuckDB would replay it on the new
+    save_copy(db, home)  # the warehouse is never behind what it has published
+    draft = staged(draft, home)
+    _set_readers(draft, home.published, {name for (name,) in db.execute(CATCH_SOURCES).fetchall()} <= {*public_sources})
+    log_of(home.published).unlink(missing_ok=True)  # of a reader that wrote; DuckDB would replay it on the new file
     draft.replace(home.published)
     replace(db, "private.last_snapshot", [{"file_stamp": _stamp(db, home)}])
+
+
+def _set_readers(draft: Path, last: Path, is_public: bool) -> None:
+    """A snapshot keeps the last one's group. Once closed to others it stays so, for a logbook's figures stay too."""
+    if last.exists():
+        is_public = is_public and bool(last.stat().st_mode & stat.S_IROTH)
+        with suppress(PermissionError):
+            os.chown(draft, -1, last.stat().st_gid)
+    draft.chmod(0o444 if is_public else 0o440)
 
 
 def _stamp(db: Database, home: Home) -> str:
