@@ -110,3 +110,11 @@ def test_a_retry_from_the_ui_is_a_run_of_its_own(site):
     with pytest.raises(RunFailed):
         ingest_flow.with_options(retries=1)(str(site.config), str(site.home.folder))
     assert site.rows("SELECT count(*), count(DISTINCT run_id) FROM runs") == [(2, 2)]
+
+
+def test_the_data_docs_name_a_refused_file_without_its_folder(site):
+    site.edit('path = "data/sst.nc"', 'path = "data/sst.nc"\nunits = "K"')
+    with pytest.raises(RunFailed):
+        site.ingest()
+    assert "sst.nc, " in (text := "".join(pages(site).values()))
+    assert str(site.data) not in text
