@@ -15,6 +15,7 @@ MOST_BYTES, MOST_LINES = 5_000_000, 10_000
 USUAL_MARKS = [9, 9.9, 9.99, 9.999, 99, 99.9, 99.99, 99.999, 999, 999.9, 999.99, 9999, 9999.9, 99999, 32767, 32768]
 DECLARED = r"MISSING[ _]?(?:VALUES?|DATA|CODE|FLAG)?(?: IS| ARE)?[ :=]*((?:-\d|9)\d*(?:[.,]\d+)?)"
 
+Rows = list[list[str]]
 Cell = tuple[int, date, str]  # a line, a month, and the text of its value
 
 
@@ -26,6 +27,7 @@ def read_index(path: Path, column: str | int | None = None, encoding: str | None
         text = path.read_text(encoding or "utf-8-sig")
     except (UnicodeError, LookupError):
         raise Refusal(f'{path}: it is not {encoding or "UTF-8"} text; set encoding, such as "cp1252"') from None
+    # Stars mark provisional numbers, and web pages have their own minus signs.
     text = re.sub(r"(?<=\d)\*+", "", text.upper()).translate({0x2212: "-", 0x2013: "-", 0xFEFF: ""})
     try:
         cells, marks = _cells(text.split("\n"), column)
@@ -59,15 +61,11 @@ def _cells(lines: list[str], column: str | int | None) -> tuple[list[Cell], list
         may_stop = by_year and dates.get(number) == newest and (layout.delimiter != " " or width == end)
         if number in dates and len(row) != width and not (may_stop and len(row) < width):
             raise ValueError(f"line {number}: the row has {len(row)} fields, and should have {width}")
-        if (
-            number not in dates
-            and len(row) == width
-            and row[0][:1] != "#"
-            and all(map(NUMBER.fullmatch, row[start:end]))
-        ):
-            when = "".join(row[place] for place in layout.dated_by)
-            if first < number < last or re.search(r"\d", when):
-                raise ValueError(f"line {number}: its date cannot be read")
+        if number in dates or len(row) != width or row[0].startswith("#"):
+            continue
+        is_no_header = first < number < last or re.search(r"\d", "".join(row[place] for place in layout.dated_by))
+        if is_no_header and all(map(NUMBER.fullmatch, row[start:end])):
+            raise ValueError(f"line {number}: its date cannot be read")
     cells = [
         (number, dates[number].replace(month=dates[number].month + later), text)
         for number in (_table(dates, column) if by_year else dates)
@@ -77,9 +75,7 @@ def _cells(lines: list[str], column: str | int | None) -> tuple[list[Cell], list
     return cells, [row[0] for row in after if NUMBER.fullmatch(row[0]) and not any(row[1:])]
 
 
-def _column(
-    data: list[list[str]], headers: list[list[str]], dated_by: tuple[int, ...], column: str | int | None
-) -> int:
+def _column(data: Rows, headers: Rows, dated_by: tuple[int, ...], column: str | int | None) -> int:
     places = [place for place in range(mode(map(len, data))) if place not in dated_by]
     numeric = [place for place in places if any(NUMBER.fullmatch("".join(row[place : place + 1])) for row in data)]
     name = str(column or "ANOM").strip().upper()

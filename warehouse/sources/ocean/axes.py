@@ -99,9 +99,9 @@ def find_pixels(lat: xr.Variable, lon: xr.Variable) -> tuple[Pixels, tuple]:
     if lat.ndim + lon.ndim > 2:
         lat, lon = (each.set_dims(dict(lat.sizes) | dict(lon.sizes)) for each in (lat, lon))
     pixels = _shared(lat.values.tobytes(), lon.values.tobytes(), lat.shape if lat.ndim == 2 else (-1,))
-    if not pixels.spacing[0]:
-        raise Refusal("it holds a single point, not a grid")
-    return pixels, tuple(dict.fromkeys(lat.dims + lon.dims))
+    if len(dims := tuple(dict.fromkeys(lat.dims + lon.dims))) < 2 or not pixels.spacing[0]:
+        raise Refusal("it holds a single point or line, not a grid")
+    return pixels, dims
 
 
 @lru_cache(maxsize=64)

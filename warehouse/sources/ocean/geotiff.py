@@ -32,23 +32,23 @@ def open_geotiff(path: Path, source: OceanSource) -> xr.Dataset:
     dataset = xr.Dataset({source.variable: field}, {"y": raster["y"].values, "x": raster["x"].values})
     dataset.set_close(raster.close)
     dates = [DATE.findall(names[band]) or DATE.findall(path.name) for band in bands]
-    is_dated = all(len(each) == 1 for each in dates)
-    if source.climatology and (len(bands) > 1 or not is_dated):
+    is_dated = len({each[0] for each in dates if len(each) == 1}) == len(bands)
+    if source.climatology and not is_dated:
         return dataset.assign(month=(field.dims[0], range(1, len(bands) + 1)))
     if not is_dated:
-        raise Refusal(
-            "its name holds no date, or two; name it like sst_2019-01.tif or, for a normal, set climatology = true"
-        )
+        raise Refusal("its name holds no date, or two; name it like sst_2019-01.tif, or set climatology = true")
     days = [np.datetime64(f"{year}-{month}", "D").astype(int) + int(day or 1) - 1 for ((year, month, day),) in dates]
     about = {"units": "days since 1970-01-01"} | ({} if dates[0][0][2] else {"avg_period": "0000-01-00"})
     return dataset.assign(time=(field.dims[0], days, about))
 
 
 def _bands(names: list[str], source: OceanSource) -> list[int]:
-    """The band that `variable` names, or else all, if they are steps in time or there is nothing to choose."""
-    for band, name in enumerate(names):
-        if source.variable.lower() in (name.lower(), f"band{band + 1}"):
-            return [band]
-    if names == ["Band1"] or all(map(DATE.search, names)) or (source.climatology and len(names) == 12):
+    """The band that `variable` names, or all if they are steps in time, of which `Band1` names the one variable."""
+    wanted, are_dated = source.variable.lower(), all(map(DATE.search, names))
+    are_months = source.climatology and len(names) == 12
+    named = [band for band, name in enumerate(names) if wanted in (name.lower(), f"band{band + 1}")]
+    if named and not (wanted == "band1" and (are_dated or are_months)):
+        return named[:1]
+    if are_dated or are_months or names == ["Band1"]:
         return list(range(len(names)))
     raise Refusal(f"it has no band {source.variable!r}; it has {', '.join(names[:20])}")

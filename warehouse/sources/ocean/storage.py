@@ -59,8 +59,8 @@ def open_netcdf(path: Path) -> xr.Dataset:
     engine = "scipy" if _start(path).startswith(CLASSIC) else "netcdf4"
     try:
         return xr.open_dataset(path, engine=engine, decode_cf=False, cache=False, create_default_indexes=False)
-    except (ValueError, LookupError, TypeError):
-        raise OSError("its contents do not match its header") from None
+    except (ValueError, LookupError, TypeError) as error:
+        raise OSError("its contents do not match its header" if engine == "scipy" else str(error)) from None
 
 
 def _start(path: Path) -> bytes:

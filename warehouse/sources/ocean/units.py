@@ -69,7 +69,8 @@ def converted(block: xr.Variable, name: str, units: str | None) -> np.ndarray:
         is_fill = ((values < least) | (values > most)) & ((values <= -99) | (values >= 9999) | np.isin(stored, FILLS))
         values = np.where(is_fill | (values < low) | (values > high), np.nan, values)
     if not quantity and factor == 1 and attributes.get("scale_factor", 1) == 1:
-        values = np.where(np.isin(stored, FILLS[1:4] if quantity_of(name) in SEA_FLOOR else FILLS[:4]), np.nan, values)
+        fills = (-9999, -32767, -32768, *([] if quantity_of(name) in SEA_FLOOR else [-999]))
+        values = np.where(np.isin(stored, fills), np.nan, values)
     return (values if (factor, shift) == (1, 0) else values * factor + shift).astype(np.float32, copy=False)
 
 

@@ -68,7 +68,11 @@ def test_a_band_is_chosen_by_name_or_number(tmp_path):
 
 def test_twelve_bands_or_twelve_dated_files_are_a_monthly_normal(tmp_path):
     months = {month - 1: month for month in range(1, 13)}
-    assert normal(tiff(tmp_path / "a.tif", *range(1, 13)), variable="sst") == months
+    path = tiff(tmp_path / "normal_2020-01.tif", *range(1, 13))
+    assert normal(path, variable="sst") == normal(path, variable="Band1") == months
+    from_july = [*range(7, 13), *range(1, 7)]
+    dated = {"descriptions": [f"2000-{month:02}" for month in from_july]}
+    assert normal(tiff(tmp_path / "a.tif", *from_july, about=dated)) == months
     assert normal(*(tiff(tmp_path / f"sst_2000-{month:02}.tif", month) for month in range(1, 13))) == months
 
 
