@@ -1,6 +1,6 @@
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from warehouse.config.section import Location, Source, is_url
 from warehouse.services.registry import SERVICES
@@ -64,7 +64,14 @@ class IndexSource(Source):
     """`[index.NAME]`"""
 
     path: Location = Field(description="A file or URL with a row per year, per month or per three-month season.")
-    column: Annotated[int, Field(ge=1, strict=True)] | Annotated[str, Field(min_length=1)] | None = Field(
+    column: int | str | None = Field(
         None, description="Where the file holds several indices: this one's header, or its number from 1."
     )
     encoding: str | None = Field(None, description="The text's encoding, such as `cp1252`. Default: UTF-8.")
+
+    @field_validator("column", mode="before")
+    @classmethod
+    def _is_header_or_number(cls, column: object) -> object:
+        if column is None or (isinstance(column, str) and column) or (type(column) is int and column > 0):
+            return column
+        raise ValueError(f"give a header in quotes or a number from 1, not {column!r}")

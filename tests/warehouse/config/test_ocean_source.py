@@ -1,7 +1,7 @@
 import pytest
 from pydantic import ValidationError
 
-from warehouse.config.ocean import OceanSource
+from warehouse.config.ocean import IndexSource, OceanSource
 
 
 @pytest.mark.parametrize(
@@ -20,3 +20,9 @@ from warehouse.config.ocean import OceanSource
 def test_keys_that_do_not_go_together_are_refused(keys, mend):
     with pytest.raises(ValidationError, match=mend):
         OceanSource(variable="sst", **keys)
+
+
+@pytest.mark.parametrize("column", [0, "", 1.5, True])
+def test_an_indexs_column_is_a_header_or_a_number_from_one(column):
+    with pytest.raises(ValidationError, match="a header in quotes or a number from 1"):
+        IndexSource(path="nino.csv", column=column)
