@@ -3,18 +3,24 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
+import polars as pl
 
 from benchmarks.measure import DATA
 from models.folds import issues_and_targets, yearly_folds
 from models.history import Catch, History
 from models.interface import Samples, Training
 from models.work import Work, carry_out
-from warehouse.config.catch import CatchSource
 from warehouse.config.fishery import Fishery
+from warehouse.config.project import Project
+from warehouse.home import Home
+from warehouse.ingest.files import register
+from warehouse.ingest.sets.gridding import in_cells, summed
+from warehouse.ingest.sets.stage import stage_catch
 from warehouse.land import sea_links
-from warehouse.sources.catch.reader import read_catch
+from warehouse.store.opening import opened
 
 FISHERIES = {
     "albacore": Fishery(catch="longline", species="ALB", lat=(-40, -5), lon=(110, -135), cell_degrees=5),
@@ -23,11 +29,18 @@ FISHERIES = {
 FIRST_YEAR, LOGBOOK_YEAR, TEST_YEAR, LAST_YEAR = 1990, 2006, 2009, 2013
 SHARE_OF_ROWS, SHARE_OF_EFFORT, EDGE, SCATTER = 0.15, 0.1, 1.5, 0.25
 PUBLIC_DELAY = 17
+SOURCE = "catch.longline"
+
+
+def observations(fishery: Fishery, path: Path) -> pl.DataFrame:
+    project = Project(catch={"longline": {"format": "wcpfc", "path": str(path)}}, fishery={"tuna": fishery})
+    with TemporaryDirectory() as folder, opened(home := Home(Path(folder))) as db:
+        stage_catch(db, project, "tuna", SOURCE, register(db, SOURCE, [path], "run", []), home.scratch)
+        return in_cells(summed(db, SOURCE, fishery))
 
 
 def basin(fishery: Fishery, data: Path) -> History:
-    path = data / "catch" / "WCPFC_L_PUBLIC_BY_YY_MM.zip"
-    rows = read_catch([path], CatchSource(format="wcpfc", path=str(path)), {"tuna": fishery}).observations["tuna"]
+    rows = observations(fishery, data / "catch" / "WCPFC_L_PUBLIC_BY_YY_MM.zip")
     rows = rows.filter(rows["period"].is_between(12 * FIRST_YEAR, 12 * LAST_YEAR + 11))
     grid = fishery.grid
     effort, catch = np.full((2, 12 * (LAST_YEAR + 1 - FIRST_YEAR), grid.size), np.nan)

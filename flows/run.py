@@ -146,7 +146,7 @@ def _publish(run: Run) -> None:
         forget_unused(run.db)
         runs.finish_run(run.db, run.id, status, "\n".join([*run.failures, *run.left_out]) or None)
     try:
-        publish(run.db, run.home)
+        publish(run.db, run.home, [f"catch.{key}" for key, each in run.project.catch.items() if each.format != "table"])
     except (OSError, duckdb.Error) as error:
         runs.finish_run(run.db, run.id, "failed", f"could not publish: {cause_of(error)}")
         raise
@@ -158,8 +158,7 @@ def _report(run: Run) -> None:
     home, is_simulated = run.home, run.project.simulated
     with published(home) as snapshot:
         announce_findings(snapshot, run.id, run.fisheries)
-        write_report(snapshot, draft := home.scratch / home.report.name)
-        draft.replace(home.report)
+        write_report(snapshot, home.report)
         if run.verdicts:  # otherwise nothing has changed, and Great Expectations stays unloaded
             from flows.monitoring.docs import write_data_docs
 

@@ -39,10 +39,9 @@ SECTIONS = {
 def print_status(home: Home) -> None:
     with published(home) as db:
         is_simulated = db.execute("FROM runs WHERE is_simulated").fetchall()
-        is_migrated = "is_missing" in db.table("inputs").columns  # until the first run after an upgrade, it is not
         print(f"{home.published}{' (simulated data)' if is_simulated else ''}")
         for title, query in SECTIONS.items():
-            if (is_migrated or "is_missing" not in query) and db.execute(query).fetchall():
+            if db.execute(query).fetchall():
                 print(f"\n{title}")
                 print_table(db.execute(query))
 

@@ -33,6 +33,7 @@ OCEAN_RANGES = {
 }
 MOST_FISH_PER_1000_HOOKS = 1000
 LEAST_COVERAGE = 0.5
+INDEX_SPREADS = 10
 
 
 def check_catch(subject: str, rows: pl.DataFrame, unit: str) -> list[Verdict]:
@@ -95,10 +96,13 @@ def check_ocean(subject: str, rows: pl.DataFrame, quantity: str) -> list[Verdict
 
 
 def check_index(subject: str, rows: pl.DataFrame) -> list[Verdict]:
+    """Indices come in any unit, so the bound is the index's own."""
+    low, high = (rows["value"].quantile(share) or 0 for share in (0.25, 0.75))
+    margin = max(INDEX_SPREADS * (high - low), INDEX_SPREADS)
     expectations = [
         has_rows("the file has values"),
         unique(["period_start"], "each month appears once"),
-        between("value", -LARGEST, LARGEST, "values are finite"),
+        between("value", low - margin, high + margin, "no value is far from the rest; check the missing-value mark"),
     ]
     return judge(subject, rows, expectations, _place)
 

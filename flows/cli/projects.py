@@ -27,7 +27,7 @@ def demo(context: typer.Context) -> None:
 
     home = context.obj.home
     print("Simulating an ocean and three fleets. Nothing below is about a real sea.", flush=True)
-    config = write_demo(home.folder / "demo", DEMO_LAST_MONTH)
+    config = write_demo(home.demo, DEMO_LAST_MONTH)
     start_flow("run", config, home, issue=DEMO_ISSUE)
     print("\nWhere to fish (simulated):")
     with published(home) as db:

@@ -10,8 +10,8 @@ import xarray as xr
 from warehouse.exports.grids import IN_CPUE_UNIT, WITHOUT_UNIT, description_of, layers_of, leads_of
 from warehouse.exports.selection import Forecast
 
-# CF takes only UDUNITS, in which fish, hooks and sets are plain counts.
-UDUNITS = {"fish": "count", "kg": "kg", "tonnes": "t", "1000 hooks": "(1000 count)", "day": "day", "set": "count"}
+# CF takes only UDUNITS, in which fish, sets and any other word are plain counts.
+UDUNITS = {"kg": "kg", "tonnes": "t", "1000 hooks": "(1000 count)", "day": "day", "hour": "hour", "km": "km"}
 DAYS = {"units": "days since 1970-01-01", "calendar": "standard"}
 AXES = ("target_start", "lat", "lon")
 
@@ -19,7 +19,7 @@ AXES = ("target_start", "lat", "lon")
 def write_netcdf(forecasts: list[Forecast], path: Path) -> None:
     [forecast] = forecasts
     about, layers = description_of(forecast), layers_of(forecast)
-    units = "/".join(UDUNITS[word] for word in about["unit"].split(" per "))
+    units = "/".join(UDUNITS.get(word, "count") for word in about["unit"].split(" per ", 1))
     meanings = {name: {"long_name": f"{text}, {about['unit']}", "units": units} for name, text in IN_CPUE_UNIT.items()}
     meanings |= {name: {"long_name": text, "units": "1"} for name, text in WITHOUT_UNIT.items()}
     coordinates, bounds = _coordinates(forecast), _bounds(forecast)

@@ -15,7 +15,7 @@ def stage_index(db: Database, project: Project, name: str, source: str, files: F
     fishery, index = project.fishery[name], project.index[source.removeprefix("index.")]
     for version in unread(db, source, files, reading_settings(index)):
         (path,) = version.paths
-        months = read_index(path).select("month", "value")
+        months = read_index(path, index.column, index.encoding).select("month", "value")
         db.execute(
             "DELETE FROM private.index_months WHERE source = ? AND month IN (SELECT unnest(?::DATE[]))",
             [source, months["month"].to_list()],

@@ -93,14 +93,15 @@ def source_degrees(db: Database, name: str, source: str) -> float:
 
 
 def _described(files: Files, held: pl.DataFrame, ocean: OceanSource) -> pl.DataFrame:
-    known = {row[0]: row[1:] for row in held.select("sha256", "first_day", "last_day", "pixel_degrees").iter_rows()}
+    """A GeoTIFF's date is in its name, so equal bytes are not enough."""
+    known = {row[:2]: row[2:] for row in held.select(*SAME_FILE, "first_day", "last_day", "pixel_degrees").iter_rows()}
     for path, sha256 in files.items():
-        if sha256 not in known:
+        if (sha256, path.name) not in known:
             from warehouse.sources.ocean.reader import describe
 
             found = describe(path, ocean)
-            known[sha256] = (found.first, found.last, found.pixel_degrees)
-    rows = [(str(path), sha256, *known[sha256]) for path, sha256 in files.items()]
+            known[sha256, path.name] = (found.first, found.last, found.pixel_degrees)
+    rows = [(str(path), sha256, *known[sha256, path.name]) for path, sha256 in files.items()]
     return pl.DataFrame(rows, schema=DESCRIPTION, orient="row")
 
 

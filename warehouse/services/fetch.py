@@ -93,4 +93,6 @@ def _service(name: str) -> type[Service]:
 def _check_for(source: AnySource) -> Callable[[Path], object]:
     if isinstance(source, OceanSource):
         return lambda path: OceanFile(path, source)
-    return read_index if isinstance(source, IndexSource) else Path.exists
+    if isinstance(source, IndexSource):
+        return lambda path: read_index(path, source.column, source.encoding)
+    return Path.exists

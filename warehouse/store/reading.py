@@ -7,10 +7,22 @@ import duckdb
 from warehouse.errors import Refusal
 from warehouse.home import Home
 
+# What `status`, `report` and `export` need of a snapshot that no run has replaced since an upgrade.
+SINCE_SCHEMA_1 = {
+    "served_forecasts": "NULL::DOUBLE AS p_catch",
+    "latest_forecasts": "NULL::DOUBLE AS p_catch, false AS is_out_of_season",
+    "latest_skill": "NULL::DOUBLE AS catch_skill",
+    "inputs": "false AS is_missing",
+}
+
 
 def published(home: Home) -> duckdb.DuckDBPyConnection:
     if not home.published.exists():
         raise Refusal(f"nothing is published at {home.published}; use `fishcast run` or `fishcast demo`, or --home")
     if not os.access(home.published, os.R_OK):
         raise Refusal(f"{home.published} is for its owner and its group alone; ask to be added to that group")
-    return duckdb.connect(home.published, read_only=True, config={"autoinstall_known_extensions": False})
+    db = duckdb.connect(home.published, read_only=True, config={"autoinstall_known_extensions": False})
+    if db.execute("FROM schema_version").fetchone() == (1,):
+        for table, columns in SINCE_SCHEMA_1.items():
+            db.execute(f"CREATE TEMP VIEW {table} AS SELECT *, {columns} FROM {home.published.stem}.main.{table}")
+    return db
