@@ -1,4 +1,4 @@
-"""The five-year Pacific backtests, their scores against the peers, and their time beside the peers' own.
+"""The five-year backtests of thirteen fisheries, their scores against the peers, and their time beside the peers' own.
 
 The scoring scripts lie beside the real data. FISHCAST_PEERS names a Python that has mlforecast, lightgbm and
 chronos-forecasting; without it the peers are not timed.
@@ -33,7 +33,12 @@ def main() -> None:
                 cost = fishcast(PACIFIC, home, "backtest", "--fishery", fishery, *YEARS, "--catch-delay", delay)
                 against = peers.get("chronos-2") if (fishery, delay) == ("albacore", 0) else None
                 show(f"{fishery}: ensemble, catch delay {delay}", cost, against, "chronos-2")
-        sys.exit(subprocess.run([sys.executable, SCORING / "score.py", home / "fishcast.duckdb"]).returncode)
+        for delay in (0, 17):
+            cost = fishcast(PACIFIC.with_name("wide.toml"), home / "wide", "backtest", *YEARS, "--catch-delay", delay)
+            show(f"ten more fisheries: ensemble, catch delay {delay}", cost)
+        scored = {"score.py": home, "wide.py": home / "wide"}
+        runs = [subprocess.run([sys.executable, SCORING / name, at / "fishcast.duckdb"]) for name, at in scored.items()]
+        sys.exit(any(each.returncode for each in runs))
 
 
 if __name__ == "__main__":
