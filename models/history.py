@@ -12,13 +12,13 @@ from models.series import Bools, Floats, Ints, Series
 # The ages that models are trained for. Public catch is years late, but the ocean is never staler than the last lead.
 OLDEST_CATCH_MONTHS = 42
 OLDEST_OCEAN_MONTHS = 6
-CAP_OVER_99TH_PERCENTILE = 3
+CAP_TIMES = 3
 
 
 def cap_of(cpue: Floats) -> float:
     """The most that a CPUE counts for in training, so that one mistyped or freak catch cannot bend the map."""
     caught = cpue[cpue > 0]
-    return CAP_OVER_99TH_PERCENTILE * float(np.quantile(caught, 0.99, method="lower")) if len(caught) else np.inf
+    return CAP_TIMES * float(np.quantile(caught, 0.99, method="lower")) if len(caught) else np.inf
 
 
 @dataclass(frozen=True)
@@ -39,8 +39,13 @@ class Catch:
         return int(fished[-1]) + 1 if len(fished) else 0
 
     @cached_property
+    def precedent(self) -> Floats:
+        """[cell] the CPUE that it has reached twice. That is a hot spot, where once may be a slip."""
+        return np.sort(np.nan_to_num(np.pad(self.cpue, ((2, 0), (0, 0)))), axis=0)[-2]
+
+    @cached_property
     def capped(self) -> Floats:
-        return np.minimum(self.cpue, cap_of(self.cpue))
+        return np.minimum(self.cpue, np.maximum(cap_of(self.cpue), CAP_TIMES * self.precedent))
 
 
 @dataclass(frozen=True)

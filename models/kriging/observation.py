@@ -12,7 +12,7 @@ from models.kriging.rows import Rows
 from models.series import Floats
 
 # The link is a log for low rates, which tells rare from absent, and a power for high ones, which cannot explode.
-LINK_POWER = 0.4
+LINK_POWER = 0.3
 BEND = 2.0
 TWEEDIE_POWER = 1.4
 LEAST_RATE = 0.15  # added in the variance: a stray fish can turn up anywhere
@@ -48,7 +48,7 @@ def most_believable(predictor: Floats, variance: Floats, rows: Rows, dispersion:
     """The highest rates that could come of a predictor so uncertain. One above them is likelier a slip than news."""
     mean = rate_of(predictor + MOST_DEVIATIONS * np.sqrt(variance / 2))
     noise = mean * rows.grain + (dispersion * _parts(mean, rows)).sum(axis=0)
-    return mean + MOST_DEVIATIONS * (np.sqrt(noise / 2) + rows.grain)
+    return np.maximum(mean + MOST_DEVIATIONS * (np.sqrt(noise / 2) + rows.grain), rows.precedent)
 
 
 def _parts(mean: Floats, rows: Rows) -> Floats:

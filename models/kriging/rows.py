@@ -23,6 +23,8 @@ class Rows:
     rate: Floats  # CPUE in the fishery's own terms, over its mean
     log_effort: Floats  # 0 at the source's median
     grain: Floats  # the rate that one fish or school would give
+    precedent: Floats  # the rate that the cell has reached twice
+    uncapped: Floats
 
     def __len__(self) -> int:
         return len(self.period)
@@ -43,7 +45,6 @@ class Scale:
     efforts: Floats  # [source] median
     grains: Floats  # [source] in CPUE at that effort
     mean: float  # 0 for a species never caught
-    cap: float
 
     def sources(self, history: History) -> list[Catch]:
         return [history.catch, *(history.support[name] for name in self.support)]
@@ -54,12 +55,13 @@ class Scale:
         for source, catch in enumerate(self.sources(history)):
             period, cell = np.nonzero(np.isfinite(catch.cpue[first:]))
             period = period + first
-            rate = np.minimum(catch.cpue[period, cell] * self.ratios[source], self.cap) / (self.mean or np.inf)
+            unit = (self.mean or np.inf) / self.ratios[source]
+            rate, uncapped = catch.capped[period, cell] / unit, catch.cpue[period, cell] / unit
             effort = np.clip(
                 catch.effort[period, cell] / self.efforts[source], 1 / MOST_EFFORT_RATIO, MOST_EFFORT_RATIO
             )
-            grain = self.grains[source] / effort / (self.mean or np.inf)
-            found.append((period, cell, np.full(len(cell), source), rate, np.log(effort), grain))
+            grain, precedent = self.grains[source] / effort / (self.mean or np.inf), catch.precedent[cell] / unit
+            found.append((period, cell, np.full(len(cell), source), rate, np.log(effort), grain, precedent, uncapped))
         rows = Rows(*map(np.concatenate, zip(*found, strict=True)))
         return rows[np.argsort(rows.period, kind="stable")]
 
@@ -71,16 +73,14 @@ def fit_scale(history: History) -> Scale:
     support = {name: ratio for name, ratio in ratios.items() if ratio > 0}
     sources = [own, *(history.support[name] for name in support)]
     factors = np.array([1, *support.values()])
-    cpue = np.concatenate([_known(each.cpue[first:]) * factor for each, factor in zip(sources, factors, strict=True)])
-    cap = cap_of(cpue)
+    cpue = np.concatenate([_known(each.capped[first:]) * factor for each, factor in zip(sources, factors, strict=True)])
     efforts = np.array([np.median(each.effort[np.isfinite(each.cpue)]) for each in sources])
     return Scale(
         support=np.array(list(support), str),
         ratios=factors,
         efforts=efforts,
         grains=factors * [_grain(each, first) for each in sources] / efforts,
-        mean=np.minimum(cpue, cap).mean(),
-        cap=cap,
+        mean=cpue.mean(),
     )
 
 

@@ -57,7 +57,7 @@ def _update(mean: Floats, covariance: Floats, basis: Basis, rows: Rows, multipli
     signal, prior = cross @ design.T, design @ mean
     predictor, dispersion = prior, basis.dispersion[rows.source].T
     highest = most_believable(prior, signal.diagonal().clip(0) + leftover, rows, dispersion)
-    rows, doubt = replace(rows, rate=np.minimum(rows.rate, highest)), np.maximum(rows.rate / highest, 1)
+    rows, doubt = replace(rows, rate=np.minimum(rows.rate, highest)), np.maximum(rows.uncapped / highest, 1)
     for _ in range(MOST_STEPS):
         local = Linearised.near(predictor, rows)
         noise = (local.count_noise + (dispersion * local.noise_parts).sum(axis=0) + leftover) * doubt / local.damping

@@ -90,6 +90,14 @@ def test_one_huge_catch_moves_only_its_own_cell_and_not_far(period):
     assert spoilt.max() < 1.5 * clean.max()
 
 
+def test_a_hot_spot_that_gives_again_and_again_is_not_taken_for_a_slip():
+    history, _, _ = rare(0.8)
+    cpue, effort = history.catch.cpue.copy(), history.catch.effort.copy()
+    cpue[90:96, 20], effort[90:96, 20] = 50 * np.nanmax(cpue), 20
+    found = forecast(MODELS["kriging"], replace(history, catch=Catch(effort, cpue)), 96)
+    assert found.cpue[0, 20] > 0.3 * cpue[95, 20]
+
+
 @pytest.mark.parametrize("zeros", [0.01, 0.8])
 def test_one_year_of_data_does_no_worse_than_its_climatology(zeros):
     history, truth, _ = rare(zeros, years=2)
