@@ -22,7 +22,7 @@ def published(home: Home) -> duckdb.DuckDBPyConnection:
     if not os.access(home.published, os.R_OK):
         raise Refusal(f"{home.published} is for its owner and its group alone; ask to be added to that group")
     db = duckdb.connect(home.published, read_only=True, config={"autoinstall_known_extensions": False})
-    if db.execute("FROM schema_version").fetchone() == (1,):
+    if db.execute("FROM schema_version").fetchall() == [(1,)]:
         for table, columns in SINCE_SCHEMA_1.items():
             db.execute(f"CREATE TEMP VIEW {table} AS SELECT *, {columns} FROM {home.published.stem}.main.{table}")
     return db
