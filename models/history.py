@@ -21,6 +21,21 @@ def cap_of(cpue: Floats) -> float:
     return CAP_TIMES * float(np.quantile(caught, 0.99, method="lower")) if len(caught) else np.inf
 
 
+def grain_of(catch: Floats) -> float:
+    """The size of one catch. Where nearly all rows are zero it is the others' median; where none is, their least."""
+    return float(np.quantile(catch[catch > 0], np.mean(catch == 0) / 2, method="lower")) if catch.any() else 0.0
+
+
+@dataclass(frozen=True)
+class SoFar:
+    """The sets of a period that is not whole, as [cell]. They inform forecasts, and are never trained on."""
+
+    period: int
+    effort: Floats
+    cpue: Floats
+    known_from: int  # the first issue that may read them
+
+
 @dataclass(frozen=True)
 class Catch:
     """One source's gridded sums as [period, cell], NaN where the cell was not fished."""
@@ -28,9 +43,25 @@ class Catch:
     effort: Floats
     cpue: Floats
     hidden: int = 0  # periods before an issue that were not published by then
+    stops_early: tuple[int, ...] | None = None  # periods that are not known to be whole until later sets come
+    so_far: SoFar | None = None
+    square_of: Ints | None = None  # [cell] for support that is coarser than the cells, whose columns are its squares
 
     def before(self, period: int) -> "Catch":
-        return replace(self, effort=self.effort[: max(period, 0)], cpue=self.cpue[: max(period, 0)])
+        so_far = self.so_far if self.so_far and self.so_far.known_from <= period else None
+        cut = replace(self, effort=self.effort[: max(period, 0)], cpue=self.cpue[: max(period, 0)], so_far=so_far)
+        if so_far or not self.stops_early or (last := cut.end - 1) not in self.stops_early:
+            return cut
+        so_far = SoFar(last, self.effort[last], self.cpue[last], last + 1)
+        return replace(self, effort=self.effort[:last], cpue=self.cpue[:last], so_far=so_far)
+
+    def with_so_far(self) -> "Catch":
+        if not (so_far := self.so_far):
+            return self
+        effort, cpue = np.full((2, so_far.period + 1, self.cpue.shape[1]), np.nan)
+        effort[: self.end], cpue[: self.end] = self.effort[: self.end], self.cpue[: self.end]
+        effort[-1], cpue[-1] = so_far.effort, so_far.cpue
+        return replace(self, effort=effort, cpue=cpue, so_far=None)
 
     @cached_property
     def end(self) -> int:
@@ -104,7 +135,12 @@ class History:
 
     def catch_ages(self, targets: Ints) -> Floats:
         """Months from the newest catch to each target; 1 is as fresh as monthly catch can be."""
-        return (targets - self.catch.end + 1) * 12 / self.periods_per_year
+        newest = self.catch.so_far.period if self.catch.so_far else self.catch.end - 1
+        return np.maximum(targets - newest, 1) * 12 / self.periods_per_year
+
+    def with_sets_so_far(self) -> "History":
+        """For a model that weighs a cell's catch by its effort, and so can take part of a period for what it is."""
+        return replace(self, catch=self.catch.with_so_far())
 
     def known_at(self, issue: int) -> "History":
         """What had ended and been published when period `issue` began."""
@@ -117,7 +153,8 @@ class History:
     def for_training(self) -> "History":
         """Without the periods after the newest catch, so that new ocean data alone changes nothing that is fitted."""
         end = max(catch.end for catch in (self.catch, *self.support.values()))
-        trimmed = self._with_each(lambda source: replace(source.before(min(end, source.end)), hidden=0))
+        whole = replace(self, catch=replace(self.catch, stops_early=None, so_far=None))
+        trimmed = whole._with_each(lambda source: replace(source.before(min(end, source.end)), hidden=0))
         return replace(trimmed, windows=None)
 
     def _with_each(self, change: Callable[[Any], Any]) -> "History":

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.history import Catch, History, cap_of
+from models.history import Catch, History, cap_of, grain_of
 from models.normals import recent_periods
 from models.series import Floats, Ints, mean_of_known
 
@@ -79,7 +79,7 @@ def fit_scale(history: History) -> Scale:
         support=np.array(list(support), str),
         ratios=factors,
         efforts=efforts,
-        grains=factors * [_grain(each, first) for each in sources] / efforts,
+        grains=factors * [grain_of(_known(each.capped[first:] * each.effort[first:])) for each in sources] / efforts,
         mean=cpue.mean(),
     )
 
@@ -100,12 +100,6 @@ def catch_ratio(own: Catch, other: Catch) -> float:
         np.minimum(each, cap_of(each)).sum(dtype=float) for each in (ours[is_pair], theirs[is_pair])
     )
     return float(our_total / their_total) if their_total > 0 else 0.0
-
-
-def _grain(source: Catch, first: int) -> float:
-    """The size of one catch. Where nearly all rows are zero it is their median; where none is, their least."""
-    catch = _known(source.capped[first:] * source.effort[first:])
-    return float(np.quantile(catch[catch > 0], np.mean(catch == 0) / 2, method="lower")) if catch.any() else 0.0
 
 
 def _known(values: Floats) -> Floats:
