@@ -45,12 +45,17 @@ def sets_of(plan: Plan, fold: Fold, models: Sequence[str], kind: str) -> dict[st
     settings = {name: source.model_dump(exclude={"path"}) for name, source in plan.sources.items()}
     files = held_files(run.db, plan.name).with_columns(FILE_NAME).rows()
     periods = [(plan.first_period + part).tolist() for part in issues_and_targets(fold)]
-    shared = (VERSION, plan.fishery, settings, files, plan.hidden, periods, kind, compute.seed, compute.require_gpu)
+    shared: tuple = (VERSION, plan.fishery, settings, files, plan.hidden, periods, kind)
+    shared += (compute.seed, compute.require_gpu)
     versions = {model: MODELS[model].version for model in models if model != ENSEMBLE}
     issued, delay = plan.calendar.start(periods[0][0]), plan.delays[plan.own_catch]
+    catch = plan.catches[plan.own_catch]
+    so_far = catch.nominal.so_far
+    shared += (so_far and float(np.nansum(so_far.effort)),)  # on another day, the same files may give more sets
+    terms = (catch.fleet_as_of(next(iter(fold))), catch.before if so_far else None)
+    hashes = {model: digest(shared, versions.get(model, versions)) for model in models}
     return {
-        model: ForecastSet(plan.name, model, issued, kind, delay, run.id, digest(shared, versions.get(model, versions)))
-        for model in models
+        model: ForecastSet(plan.name, model, issued, kind, delay, run.id, hashes[model], *terms) for model in models
     }
 
 
@@ -75,17 +80,17 @@ class _StartedFold:
     def __init__(self, plan: Plan, fold: Fold, models: Sequence[str], start: Executor, keep_features: bool) -> None:
         self.plan, self.fold, self.start, self.issue = plan, fold, start, next(iter(fold))
         self.title = f"{plan.name}, issue {plan.calendar.name(plan.first_period + self.issue)}"
-        self.has_ensemble = ENSEMBLE in models
+        self.has_ensemble, self.history = ENSEMBLE in models, plan.standardised(fold)
         members = [model for model in models if model != ENSEMBLE]
         self.attempts = {
-            model: self._attempt(model, plan.history, self.issue, fold, "forecast", keep_features) for model in members
+            model: self._attempt(model, self.history, self.issue, fold, "forecast", keep_features) for model in members
         }
-        self.rehearsal = rehearsal = Rehearsal.before(self.issue, plan.fishery.leads, plan.history.known_at(self.issue))
+        self.rehearsal = rehearsal = Rehearsal.before(self.issue, plan.fishery.leads, self.history.known_at(self.issue))
         self.rehearsed = {
             model: self._attempt(model, rehearsal.history, rehearsal.fit_issue, rehearsal.fold, "record")
             for model in (members if self.has_ensemble and rehearsal.fold else ())
         }
-        known = {issue: plan.history.known_at(issue) for issue in fold}
+        known = {issue: self.history.known_at(issue) for issue in fold}
         # Coasts on the land mask are coarse, so a cell that was fished is sea whatever the mask says.
         self.served = {issue: each.is_sea | np.isfinite(each.catch.cpue).any(axis=0) for issue, each in known.items()}
         self.bounds = {issue: local_range(each) for issue, each in known.items()}
@@ -149,13 +154,13 @@ def _blend(
         blend(
             trained,
             {model: part_of(forecast, issues == issue) for model, forecast in forecasts.items()},
-            plan.history.known_at(issue),
+            started.history.known_at(issue),
             targets,
         )
         for issue, targets in fold.items()
     )
 
-    ages, uses = np.unique(catch_ages(plan.history, fold), return_counts=True)
+    ages, uses = np.unique(catch_ages(started.history, fold), return_counts=True)
     by_age = {f"{figure}_weight": weights_at(trained, figure, ages) for figure in FIGURES}
     settings = {
         f"{column}.{member}": float(np.average(weight, weights=uses))

@@ -3,6 +3,7 @@
 from flows.periods import days_of
 from flows.run import command_flow, running
 from flows.skill import update_skill
+from flows.standardising import update_standardised
 from warehouse.errors import Refusal
 from warehouse.ingest.forgetting import ALWAYS, forget
 from warehouse.store.database import transaction
@@ -20,6 +21,8 @@ def forget_flow(
         with transaction(run.db):
             rows, fisheries = forget(run.db, run.project, source, file, span, run.id)
             for name in set(fisheries) & set(run.project.fishery):
+                if source == f"catch.{run.project.fishery[name].catch}":
+                    update_standardised(run, name)
                 update_skill(run, name)
         returns = (
             "A new or changed file can bring the span back"

@@ -1,16 +1,20 @@
 """Turns what the warehouse holds of a fishery into the `History` that models take."""
 
 import math
+from collections.abc import Collection
 from dataclasses import replace
+from datetime import date
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
+from flows.catches import CatchRecord
 from flows.run import Run, step
-from models.history import Catch, Field, History
+from models.history import Field, History
 from models.interface import Patch
 from models.series import Series
+from warehouse.config.catch import CatchSource
 from warehouse.errors import Refusal
 from warehouse.features.arrays import Arrays
 from warehouse.features.tables import patch_centres
@@ -27,11 +31,19 @@ OLDEST_CATCH = 36
 class Plan:
     """A fishery's data up to `last_issue`, a calendar number, with each source's delay.
 
-    A run for the current period uses all it has. Any other hides what would not have been published.
+    A run for the current period uses all it has. Any other hides what would not have been published. With a `day`
+    within the issue's period, the fleet's own sets from before it are known too.
     """
 
     def __init__(
-        self, run: Run, name: str, last_issue: int, *, is_current: bool = False, catch_delay: int | None = None
+        self,
+        run: Run,
+        name: str,
+        last_issue: int,
+        *,
+        is_current: bool = False,
+        catch_delay: int | None = None,
+        day: date | None = None,
     ) -> None:
         self.run, self.name, self.last_issue = run, name, last_issue
         self.fishery, self.sources = run.project.fishery[name], run.project.sources_of(name)
@@ -42,6 +54,12 @@ class Plan:
         self.hidden = {key: 0 if is_current else self.calendar.periods_in(delay) for key, delay in self.delays.items()}
         self._arrays = Arrays(run.db, name, self.fishery, last_issue)
         self._fields: dict[Patch, Field] = {}
+        before = day if day and not self.hidden[self.own_catch] else self.calendar.start(last_issue)
+        self.catches = {
+            source: CatchRecord(self._arrays, source, settings, self.hidden[source], before)
+            for source, settings in self.sources.items()
+            if isinstance(settings, CatchSource)
+        }
 
     @property
     def title(self) -> str:
@@ -71,8 +89,8 @@ class Plan:
             season=tuple(dict.fromkeys(fishery.months)),
             stages=fishery.stages or (tuple(dict.fromkeys(fishery.months)),),
             label=fishery.label,
-            catch=self._catch(self.own_catch),
-            support={key: self._catch(f"catch.{key}") for key in fishery.support},
+            catch=self.catches[self.own_catch].nominal,
+            support={key: self.catches[f"catch.{key}"].nominal for key in fishery.support},
             ocean=ocean,
             indices={
                 variable: self._series(source, values)
@@ -80,6 +98,11 @@ class Plan:
                 for variable, values in arrays.indices(source).items()
             },
         )
+
+    def standardised(self, issues: Collection[int]) -> History:
+        """The history for a fold of these issues, with catch rates as of the average vessel at the first."""
+        own, *support = (each.standardised(min(issues), max(issues)) for each in self.catches.values())
+        return replace(self.history, catch=own, support=dict(zip(self.history.support, support, strict=True)))
 
     def layer(self, patch: Patch) -> Layer:
         keys = patch_sources(self.run.project, self.name, patch)
@@ -138,9 +161,6 @@ class Plan:
         if kind == "index":
             return known.indices[key].end if key in known.indices else 0
         return min(known.ocean[variable].end for variable in self.run.project.ocean[key].variables(key))
-
-    def _catch(self, source: str) -> Catch:
-        return Catch(*self._arrays.catch(source), hidden=self.hidden[source])
 
     def _series(self, source: str, values: np.ndarray) -> Series:
         is_normal = getattr(self.sources[source], "climatology", False)

@@ -7,6 +7,7 @@ from flows.lineup import lineup, patches_of
 from flows.run import Run, command_flow, running, step
 from flows.skill import update_skill
 from flows.sources import files_of
+from flows.standardising import update_standardised
 from models.interface import Patch
 from warehouse.areas.sync import sync_areas
 from warehouse.config.ocean import quantity_of
@@ -54,6 +55,7 @@ def ingest_fishery(run: Run, name: str, models: Sequence[str]) -> None:
                 )
             if staged and source == own_catch:
                 define(db, project, name, staged.unit)
+                update_standardised(run, name)
                 update_skill(run, name)
             run.progress.advance(f"{name}: {source} {'ingested' if staged else 'is unchanged'}")
         repeat_source_checks(db, run.id, name)

@@ -18,6 +18,7 @@ from warehouse.ingest.files import held_files
 from warehouse.store.database import insert, transaction
 from warehouse.store.forecasts import earlier_run, retire, serve, serve_again
 from warehouse.store.runs import repeat_checks
+from warehouse.store.standardised import store_later_observations
 
 
 @command_flow("run")
@@ -45,7 +46,7 @@ def forecast_fishery(run: Run, name: str, day: date, models: Sequence[str]) -> N
     if issue > current:  # it would be served in place of every real issue until then
         raise Refusal(f"the issue {calendar.name(issue)} has not begun; to see further ahead, raise `leads`")
     ingest_fishery(run, name, models)
-    plan = Plan(run, name, issue, is_current=issue == current)
+    plan = Plan(run, name, issue, is_current=issue == current, day=min(day, run.today))
     fold = fold_of([issue - plan.first_period], plan.fishery.leads, plan.history)
     if not fold:
         run.progress.say(f"{name}: no lead from {calendar.name(issue)} is in season, so there is nothing to forecast")
@@ -69,6 +70,8 @@ def forecast_fishery(run: Run, name: str, day: date, models: Sequence[str]) -> N
                 retire(run.db, each)
             for result in checked:
                 serve(run.db, sets[result.model], result.model_id, result.rows)
+        if issue < current and plan.history.catch.so_far:  # the rest of its period may be known already
+            store_later_observations(run.db, name, plan.fishery)
         insert(run.db, "run_inputs", held_files(run.db, name), run_id=run.id, fishery=name)
     news = "nothing is new, so the forecasts are the same" if is_repeat else f"forecast by {len(checked)} models"
     run.progress.say(f"{name}, issue {calendar.name(issue)}: {news}")

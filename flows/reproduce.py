@@ -67,8 +67,11 @@ def experiment_of(run: Run, study: str, fishery: str, recipe: str) -> Experiment
     plan = Plan(run, fishery, today, is_current=True)
     plan.require_catch(today)
     run.progress.show(f"{fishery}: features for {study}")
-    table = build(plan, MODELS[study].features, plan.history, today - plan.first_period, issues=())
-    return Experiment(table.samples, table.history.for_training(), decompose, as_published=recipe == "paper")
+    issue = today - plan.first_period
+    table = build(plan, MODELS[study].features, plan.standardised([issue]), issue, issues=())
+    return Experiment(
+        table.samples, table.history.known_at(issue).for_training(), decompose, as_published=recipe == "paper"
+    )
 
 
 @step("score", "score {entry.model}")

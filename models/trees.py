@@ -47,7 +47,7 @@ class Trees(Model):
 
     def predict(self, trained: Trained, history: History, targets: Ints) -> Forecast:
         model = pickle.loads(trained.state["pipeline"].data)
-        columns = joined(forecast_columns(history, targets))
+        columns = joined(forecast_columns(history.with_sets_so_far(), targets))
         figures = (model.predict(_matrix(columns)) * trained.state["scales"]).T.reshape(3, 3, len(targets), -1)
         # Like water far away is no reason to expect more than a place has ever given.
         cpue, without_ocean, normal = np.minimum(figures[0], local_range(history)[1])

@@ -5,9 +5,9 @@ import polars as pl
 from warehouse.config.fishery import Fishery
 
 
-def is_central(fishery: Fishery) -> pl.Expr:
-    """Over a frame of `period` and `cpue`. The median is that of the frame's rows, so cut them in time first."""
-    cpue, period = pl.col("cpue"), pl.col("period")
+def is_central(fishery: Fishery, rate: str = "cpue") -> pl.Expr:
+    """Over a frame of `period` and `rate`. The median is that of the frame's rows, so cut them in time first."""
+    cpue, period = pl.col(rate), pl.col("period")
     if fishery.label == "median":
         return cpue > cpue.median().over(fishery.calendar.month_of(period))
     return cpue > cpue.quantile(2 / 3, "linear").over(period)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from models.history import History
 from models.kriging.processes import Process, process_of_field, spatial_kernels
@@ -24,27 +25,27 @@ CHUNK_CELLS = 1000
 class Basis:
     """The state is one coefficient per pattern, each of variance 1 and independent of the others until observed."""
 
-    patterns: Floats  # [cell, pattern]
+    patterns: Floats  # [area, pattern]
     field: Ints  # [pattern]
     is_recent: Bools  # [pattern]
     decay: Floats  # [pattern] what is left after one period
-    leftover: Floats  # [cell, field] the variance that the patterns miss, which counts as noise
+    leftover: Floats  # [area, field] the variance that the patterns miss, which counts as noise
     dispersion: Floats  # as in `Variances`
 
-    def design(self, cell: Ints, multipliers: Floats) -> Floats:
+    def design(self, area: Ints, multipliers: Floats) -> Floats:
         """[row, pattern] how each coefficient enters each row's predictor."""
-        return self.patterns[cell] * multipliers[:, self.field]
+        return self.patterns[area] * multipliers[:, self.field]
 
-    def leftover_of(self, cell: Ints, multipliers: Floats) -> Floats:
-        return (self.leftover[cell] * multipliers**2).sum(axis=1)
+    def leftover_of(self, area: Ints, multipliers: Floats) -> Floats:
+        return (self.leftover[area] * multipliers**2).sum(axis=1)
 
 
-def fit_basis(history: History, processes: list[Process], variances: Variances, rows: Rows) -> Basis:
+def fit_basis(history: History, processes: list[Process], variances: Variances, rows: Rows, areas: csr_array) -> Basis:
     """Eigenvectors of each process over the fished cells, extended to all cells by Nyström's method."""
     year = history.periods_per_year
     recency = np.exp((rows.period - rows.period[-1]) / (YEARS * year))
     # Rarely fished cells keep a say, since fleets open new grounds.
-    interest = np.sqrt(np.bincount(rows.cell, recency, len(history.lat)))
+    interest = np.sqrt(np.bincount(rows.area, recency, areas.shape[0]) @ areas)
     if np.count_nonzero(history.is_sea) <= MOST_KNOTS:
         interest += UNFISHED_INTEREST * interest[interest > 0].mean() * history.is_sea
     candidates = np.flatnonzero(interest)
@@ -75,11 +76,11 @@ def fit_basis(history: History, processes: list[Process], variances: Variances, 
     field = np.repeat(np.arange(len(owner)), [kept[index].shape[1] for index in owner])
     leftover = variances.kernels.sum(axis=1) - np.column_stack([np.square(each).sum(axis=1) for each in kept])
     return Basis(
-        patterns=np.hstack([kept[index] for index in owner]),
+        patterns=areas @ np.hstack([kept[index] for index in owner]),
         field=field,
         is_recent=np.array([each.is_recent for each in processes])[owner[field]],
         decay=np.exp([-12 / year / each.months for each in processes])[owner[field]].astype(np.float32),
-        leftover=np.maximum(leftover, 0)[:, owner].astype(np.float32),
+        leftover=areas**2 @ np.maximum(leftover, 0)[:, owner].astype(np.float32),
         dispersion=variances.dispersion,
     )
 

@@ -11,6 +11,7 @@ from models.kriging.drivers import Drivers, fit_drivers
 from models.kriging.observation import rate_of
 from models.kriging.processes import list_processes, multipliers
 from models.kriging.rows import OWN, Rows, Scale, fit_scale
+from models.kriging.squares import footprints
 from models.kriging.state import State
 from models.kriging.variances import fit_variances
 from models.series import Floats, Ints
@@ -69,7 +70,7 @@ def fit_filter(history: History) -> tuple[Filter, Rows]:
     drivers = fit_drivers(history, rows.period, rows.cell)
     processes = list_processes(history, drivers, len(scale.ratios))
     ocean = drivers.at(history, rows.period, rows.cell, rows.period)
-    variances = fit_variances(
-        history, processes, rows, multipliers(history, processes, rows.period, ocean, rows.source)
-    )
-    return Filter(scale, drivers, fit_basis(history, processes, variances, rows)), rows
+    factors = multipliers(history, processes, rows.period, ocean, rows.source)
+    areas = footprints(history, scale.sources(history))
+    variances = fit_variances(history, processes, rows, factors, areas)
+    return Filter(scale, drivers, fit_basis(history, processes, variances, rows, areas)), rows

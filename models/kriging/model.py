@@ -75,7 +75,7 @@ class Kriging(Model):
     def predict(self, trained: Trained, history: History, targets: Ints) -> Forecast:
         fitted: Fitted = _restore(Fitted, trained.state)
         kalman, unit, cells = fitted.kalman, fitted.kalman.scale.mean, np.arange(len(history.lat))
-        state, central = _catch_up(kalman, fitted.state, history), _CentralOdds(history, unit)
+        state, central = _catch_up(kalman, fitted.state, history.with_sets_so_far()), _CentralOdds(history, unit)
         known = CatchSums(history).up_to(history.catch.end - 1)
         figures = np.empty((7, len(targets), len(cells)))
         for index, (target, month) in enumerate(zip(targets.tolist(), history.month_of(targets).tolist(), strict=True)):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from models.history import Catch, History, cap_of, grain_of
+from models.kriging.squares import footprints, middle_cells, summed_to
 from models.normals import recent_periods
 from models.series import Floats, Ints, mean_of_known
 
@@ -18,7 +19,8 @@ class Rows:
     """One entry per source, period and fished cell, in order of period."""
 
     period: Ints
-    cell: Ints
+    area: Ints  # a cell, or a square of coarse support, as in `footprints`
+    cell: Ints  # the area's middle
     source: Ints
     rate: Floats  # CPUE in the fishery's own terms, over its mean
     log_effort: Floats  # 0 at the source's median
@@ -51,17 +53,21 @@ class Scale:
 
     def rows(self, history: History, first: int) -> Rows:
         """The rows from period `first` on."""
-        found = []
+        found, first_square = [], len(history.lat)
+        middles = middle_cells(history, footprints(history, self.sources(history)))
         for source, catch in enumerate(self.sources(history)):
             period, cell = np.nonzero(np.isfinite(catch.cpue[first:]))
-            period = period + first
+            period, area = period + first, cell
+            if catch.square_of is not None:
+                area, first_square = first_square + cell, first_square + catch.cpue.shape[1]
             unit = (self.mean or np.inf) / self.ratios[source]
             rate, uncapped = catch.capped[period, cell] / unit, catch.cpue[period, cell] / unit
             effort = np.clip(
                 catch.effort[period, cell] / self.efforts[source], 1 / MOST_EFFORT_RATIO, MOST_EFFORT_RATIO
             )
             grain, precedent = self.grains[source] / effort / (self.mean or np.inf), catch.precedent[cell] / unit
-            found.append((period, cell, np.full(len(cell), source), rate, np.log(effort), grain, precedent, uncapped))
+            place = (period, area, middles[area], np.full(len(cell), source))
+            found.append((*place, rate, np.log(effort), grain, precedent, uncapped))
         rows = Rows(*map(np.concatenate, zip(*found, strict=True)))
         return rows[np.argsort(rows.period, kind="stable")]
 
@@ -89,10 +95,11 @@ def catch_ratio(own: Catch, other: Catch) -> float:
 
     They are compared where they fished the same cell in the same period, or failing that the same cell, or anywhere.
     """
-    shared = min(len(own.cpue), len(other.cpue))
-    ours, theirs = own.cpue[:shared], other.cpue[:shared]
+    cpue = own.cpue if other.square_of is None else summed_to(other, own)
+    shared = min(len(cpue), len(other.cpue))
+    ours, theirs = cpue[:shared], other.cpue[:shared]
     if np.isfinite(ours + theirs).sum() < FEWEST_PAIRS:
-        ours, theirs = own.cpue, np.broadcast_to(mean_of_known(other.cpue), own.cpue.shape)
+        ours, theirs = cpue, np.broadcast_to(mean_of_known(other.cpue), cpue.shape)
     if not np.isfinite(ours + theirs).any():
         theirs = np.full(ours.shape, np.nanmean(other.cpue))
     is_pair = np.isfinite(ours + theirs)

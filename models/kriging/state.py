@@ -52,7 +52,7 @@ class State:
 
 def _update(mean: Floats, covariance: Floats, basis: Basis, rows: Rows, multipliers: Floats) -> None:
     """In place, by Laplace's approximation: Newton steps among the rows find the mode, then all the state follows."""
-    design, leftover = basis.design(rows.cell, multipliers), basis.leftover_of(rows.cell, multipliers)
+    design, leftover = basis.design(rows.area, multipliers), basis.leftover_of(rows.area, multipliers)
     cross = design @ covariance
     signal, prior = cross @ design.T, design @ mean
     predictor, dispersion = prior, basis.dispersion[rows.source].T

@@ -4,15 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import lapack
+from scipy.sparse import csr_array
 
 from models.history import History
 from models.kriging.observation import Linearised
 from models.kriging.processes import KERNELS, Process, process_of_field, spatial_kernels
 from models.kriging.rows import Rows
+from models.kriging.squares import thinned
 from models.series import Floats, Ints
 
 BLOCKS = 8
 BLOCK_ROWS = 350
+CELLS_OF_A_SQUARE = 9
 ROUNDS = 10
 LONGEST_STEP = 1.5
 YEARS = 15
@@ -28,10 +31,13 @@ class Variances:
     noise: float  # the variance with which a typical row observes the predictor
 
 
-def fit_variances(history: History, processes: list[Process], rows: Rows, multipliers: Floats) -> Variances:
+def fit_variances(
+    history: History, processes: list[Process], rows: Rows, multipliers: Floats, areas: csr_array
+) -> Variances:
     """The covariance is linear in the variances, so each is scaled by how much of it the data use (MacKay's update)."""
     sources = int(rows.source.max()) + 1
-    blocks = [_Block(history, processes, rows[index], multipliers[index], sources) for index in _blocks(history, rows)]
+    areas = thinned(areas, CELLS_OF_A_SQUARE)
+    blocks = [_Block(history, processes, rows[at], multipliers[at], sources, areas) for at in _blocks(history, rows)]
     prior = np.concatenate([*(each.priors for each in processes), np.full(2 * sources, PRIOR_DISPERSION)])
     split = len(processes) * KERNELS
 
@@ -65,7 +71,15 @@ def _blocks(history: History, rows: Rows) -> list[Ints]:
 class _Block:
     """The covariances of some rows, as one triangle of pairs."""
 
-    def __init__(self, history: History, processes: list[Process], rows: Rows, multipliers: Floats, sources: int):
+    def __init__(
+        self,
+        history: History,
+        processes: list[Process],
+        rows: Rows,
+        multipliers: Floats,
+        sources: int,
+        areas: csr_array,
+    ):
         self.rows, self.noise = rows, np.ones(len(rows))
         self.predictor = np.log((rows.rate + 3 * rows.rate.mean() + 0.01) / 4).clip(-1.5)
         self.is_source = np.arange(sources)[:, None, None] == rows.source
@@ -77,9 +91,11 @@ class _Block:
         for index, (process, field) in enumerate(zip(processes, _fields(processes), strict=True)):
             products = (multipliers[:, field] @ multipliers[:, field].T).take(self.place)
             self.in_time[index] = products * np.exp(-np.minimum(months / process.months, 20))
-        cells, position = np.unique(rows.cell, return_inverse=True)
-        kernels = spatial_kernels(history, cells, cells).reshape(KERNELS, -1)
-        self.in_space = kernels.take(position[first] * len(cells) + position[second], axis=1)
+        used, position = np.unique(rows.area, return_inverse=True)
+        cells = np.unique(areas[used].indices)
+        means = areas[used][:, cells]
+        kernels = np.array([means @ (means @ kernel).T for kernel in spatial_kernels(history, cells, cells)])
+        self.in_space = kernels.reshape(KERNELS, -1).take(position[first] * len(used) + position[second], axis=1)
 
     def evidence(self, kernels: Floats, dispersion: Floats) -> Floats:
         """[2, variance]: with K the covariance and D its derivative, y'K⁻¹DK⁻¹y and the trace of K⁻¹D.

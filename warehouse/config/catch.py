@@ -76,7 +76,9 @@ class CatchSource(Source):
     effort_unit: str | None = Field(
         None, min_length=1, description="`table`, `iccat`: what effort counts, such as `hooks`, `days` or `hours`."
     )
-    factors: Values = Field((), description="Columns such as gear or flag, whose values are stored with each set.")
+    factors: Values | None = Field(
+        None, description="Columns such as gear or flag to correct for, besides the vessel. `[]` corrects for nothing."
+    )
     query: str | None = Field(None, description="`table`: a DuckDB `SELECT` that reshapes the files first.")
     accept: Values = Field((), description="Months, like `2024-07`, whose figures are right though they look wild.")
     position: Position = Field(

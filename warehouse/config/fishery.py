@@ -1,3 +1,4 @@
+import math
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -44,6 +45,14 @@ class Fishery(Section):
     @property
     def calendar(self) -> Calendar:
         return Calendar(self.period)
+
+    def on_squares(self, side: float, lat: float, lon: float) -> Self:
+        """With the squares that cover the box as its cells. One square of their lattice has that centre."""
+        grid, edges = self.grid, []
+        for low, high, centre in ((grid.south, grid.north, lat), (grid.west, grid.east, lon)):
+            first = round(low - (low - centre + side / 2 + 1e-9) % side, 6)
+            edges.append((first, first + min(math.ceil((high - first) / side - 1e-6) * side, 360)))
+        return self.model_copy(update={"lat": edges[0], "lon": edges[1], "cell_degrees": side})
 
     @model_validator(mode="after")
     def _box_holds_whole_cells(self) -> Self:

@@ -42,7 +42,7 @@ class Arrays:
         return cells.sort(self._cell)["is_sea"].to_numpy()
 
     def catch(self, source: str) -> tuple[np.ndarray, np.ndarray]:
-        """Effort and CPUE."""
+        """Effort and nominal CPUE."""
         is_own = source == f"catch.{self.fishery.catch}"
         rows = self._select("observations") if is_own else self._select("support_observations", source=source)
         return self._on_cells(rows, "effort"), self._on_cells(rows, "cpue")

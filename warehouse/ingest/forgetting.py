@@ -13,7 +13,7 @@ from warehouse.errors import Refusal, likely_mend
 from warehouse.ingest.files import HELD
 from warehouse.ingest.indices import derive_index
 from warehouse.ingest.ocean import UNREAD
-from warehouse.ingest.sets.gridding import summed
+from warehouse.ingest.sets.gridding import as_source_sees, summed
 from warehouse.ingest.sets.loading import drop_files
 from warehouse.ingest.sets.overlap import settle_all
 from warehouse.ingest.sets.stage import derive_catch
@@ -57,6 +57,7 @@ def forget(
     for stored in users.iter_rows(named=True):
         name, fishery = stored["fishery"], _as_stored(stored, project)
         if kind == "catch":
+            fishery = as_source_sees(db, source, fishery)
             derive_catch(db, name, fishery, source, summed(db, source, fishery), [])
         elif kind == "index":
             derive_index(db, name, fishery, source)

@@ -21,6 +21,8 @@ class ForecastSet:
     catch_delay: int
     run_id: str
     work_hash: str
+    fleet_as_of: date | None = None
+    sets_before: date | None = None
 
 
 def forecast_rows(

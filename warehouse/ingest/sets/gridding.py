@@ -12,22 +12,39 @@ from warehouse.store.database import Database, frame, scalar, sql_beside
 
 FEWEST_TELLING_MONTHS = 6
 MISFIT = -1
+USUAL_SQUARE = """
+    SELECT side, mode(lat), mode(lon) FROM private.sets_of(?, '') WHERE isfinite(side)
+    GROUP BY side ORDER BY count(*) DESC, side LIMIT 1"""
 
 
-def summed(db: Database, source: str, fishery: Fishery, since: date = date.min) -> pl.DataFrame:
-    """The rows of grid.sql, each with the `file` and `line` of its first set."""
+def gridded(db: Database, query: str, source: str, fishery: Fishery, since: date, before: date) -> pl.DataFrame:
+    """`query` reads `celled`, the sets of those days with their periods and cells."""
     grid = fishery.grid
     parameters = {key: getattr(grid, key) for key in ("south", "west", "rows", "columns", "degrees")} | {
         "source": source,
         "species": fishery.species.upper(),
         "since": max(since, date(fishery.start_year or 1, 1, 1)),
+        "before": before,
         "is_by_month": fishery.period == "month",
         "tolerance": EDGE_TOLERANCE,
     }
-    sums = frame(db, sql_beside(__file__, "grid.sql"), parameters)
+    return frame(db, sql_beside(__file__, "celled.sql") + query, parameters)
+
+
+def summed(db: Database, source: str, fishery: Fishery, since: date = date.min) -> pl.DataFrame:
+    """The rows of sums.sql, each with the `file` and `line` of its first set."""
+    sums = gridded(db, sql_beside(__file__, "sums.sql"), source, fishery, since, date.max)
     names = frame(db, "SELECT sheet::BIGINT AS sheet, path || part AS file FROM private.sheets")
     sums = sums.with_columns(sheet=pl.col("origin") // 2**32, line=pl.col("origin") % 2**32)
     return sums.join(names, "sheet").sort("origin").drop("sheet", "origin")
+
+
+def as_source_sees(db: Database, source: str, fishery: Fishery) -> Fishery:
+    """Support whose squares are larger than the cells is gridded on its own squares."""
+    if source == f"catch.{fishery.catch}":
+        return fishery
+    side, lat, lon = db.execute(USUAL_SQUARE, [source]).fetchone() or (0, 0, 0)
+    return fishery.on_squares(side, lat, lon) if side > fishery.cell_degrees else fishery
 
 
 def in_cells(sums: pl.DataFrame) -> pl.DataFrame:

@@ -94,7 +94,7 @@ def _store(
         "unit": layout.unit,
         "effort_divisor": layout.effort_divisor,
         "species": sorted(layout.catch),
-        "factors": list(dict.fromkeys(records.source.factors)),
+        "factors": list(dict.fromkeys(records.source.factors or ())),
         "labelled_by": ", ".join([*sorted(layout.labels), *["time of day"] * records.has_clock]),
         "ends_open": records.sheet.ends_open or bool(layout.species),
         "first_day": days.min(),

@@ -12,7 +12,8 @@ from warehouse.config.project import Project
 from warehouse.errors import Refusal
 from warehouse.ingest.files import Files, Staged
 from warehouse.ingest.sets.carried import with_carried
-from warehouse.ingest.sets.gridding import in_cells, left_out, refuse_misfits, summed
+from warehouse.ingest.sets.completeness import period_ends
+from warehouse.ingest.sets.gridding import as_source_sees, in_cells, left_out, refuse_misfits, summed
 from warehouse.ingest.sets.history import beside_history, held_months
 from warehouse.ingest.sets.loading import load
 from warehouse.ingest.sets.wild import quarantine_wild
@@ -46,6 +47,7 @@ def stage_catch(db: Database, project: Project, name: str, source: str, files: F
         _refuse_doubtful_blanks(db, source, fishery.species.upper())
     if settings.columns and settings.columns.species:
         _refuse_unseen_species(db, source, fishery.species.upper(), settings.columns.species)
+    fishery = as_source_sees(db, source, fishery)
     sums = summed(db, source, fishery)
     refuse_misfits(db, name, source, fishery, sums)
     notes += left_out(source, fishery, sums, is_logbook=settings.format == "table")
@@ -61,10 +63,13 @@ def derive_catch(
     rows = with_carried(db, name, source, fishery, unit, in_cells(sums), notes)
     rows = with_places(rows.sort("period", "cell"), fishery).with_columns(cpue=pl.col("catch") / pl.col("effort"))
     if source == f"catch.{fishery.catch}":
-        replace(db, "observations", rows.select(*COLUMNS, is_central=is_central(fishery)), fishery=name)
+        unfinished = period_ends(db, source, fishery.calendar).tail(1).filter("stops_early")["period"]
+        derived = {"standardised_cpue": "cpue", "is_complete": ~pl.col("period").is_in(unfinished.to_list())}
+        replace(db, "observations", rows.select(*COLUMNS, is_central=is_central(fishery), **derived), fishery=name)
         delete(db, "support_observations", fishery=name, source=source)
     else:
-        replace(db, "support_observations", rows.select(*COLUMNS, unit=pl.lit(unit)), fishery=name, source=source)
+        support = rows.select(*COLUMNS, unit=pl.lit(unit), cell_degrees=fishery.cell_degrees)
+        replace(db, "support_observations", support, fishery=name, source=source)
     return rows.select(*COLUMNS, "file", "line"), unit
 
 

@@ -29,7 +29,7 @@ class Records:
         self.sheet, self.layout, self.source = sheet, layout, source
         self.keep = {sheet.need(header): values for header, values in source.where.items()} | dict(layout.keep)
         self.catches = {f"catch of {species}": catch for species, catch in sorted(layout.catch.items())}
-        self.factors = {f"factor {header}": sheet.need(header) for header in source.factors}
+        self.factors = {f"factor {header}": sheet.need(header) for header in source.factors or ()}
         self.mapped = list(dict.fromkeys([*layout.time, *layout.place, *layout.amounts]))
         self._names = {"vessel": layout.vessel, "set_code": layout.set_code, "species": layout.species} | self.factors
         self._degrees = layout.place if len(layout.place) == 2 else []

@@ -21,8 +21,9 @@ ORDER BY fishery, lead, kind;
 
 CREATE OR REPLACE TABLE recent_outcomes AS
 WITH recent_sets AS (
-    SELECT set_id, kind, CASE kind WHEN 'backtest' THEN catch_delay END AS catch_delay
-    FROM forecast_sets
+    SELECT set_id, kind, CASE kind WHEN 'backtest' THEN catch_delay END AS catch_delay, sets_before,
+           CASE WHEN fleet_as_of NOTNULL THEN coalesce(power, 1) END AS power
+    FROM forecast_sets LEFT JOIN fleet_power USING (fishery, fleet_as_of)
     JOIN (SELECT fishery, max(period_start) AS newest_catch FROM observations GROUP BY fishery) USING (fishery)
     WHERE model = 'ensemble' AND issued <= newest_catch
     QUALIFY issued > max(issued) OVER (PARTITION BY fishery, kind, CASE kind WHEN 'backtest' THEN catch_delay END)
@@ -36,12 +37,13 @@ recent AS (
     FROM backtests WHERE set_id IN (SELECT set_id FROM recent_sets WHERE kind = 'backtest')
 ),
 paired AS (
-    SELECT f.fishery, kind, catch_delay, lead, target_start, f.cpue AS forecast, o.cpue AS caught,
-           o.cpue BETWEEN cpue_p10 AND cpue_p90 AS is_inside,
+    SELECT f.fishery, kind, catch_delay, lead, target_start, f.cpue AS forecast,
+           coalesce(standardised_cpue * power, o.cpue) AS caught, caught BETWEEN cpue_p10 AND cpue_p90 AS is_inside,
            row_number() OVER (one_map ORDER BY f.cpue DESC, f.lat, f.lon) <= ceil(count(*) OVER one_map / 10) AS is_top
     FROM recent f
     JOIN recent_sets USING (set_id)
-    JOIN observations o ON (o.fishery, o.period_start, o.lat, o.lon) = (f.fishery, f.target_start, f.lat, f.lon)
+    JOIN (SELECT *, period_start AS since FROM observations WHERE is_complete UNION ALL BY NAME FROM later_observations) o
+        ON (o.fishery, since, o.lat, o.lon) = (f.fishery, greatest(target_start, sets_before), f.lat, f.lon)
     WINDOW one_map AS (PARTITION BY f.fishery, kind, catch_delay, lead, target_start)
 )
 SELECT fishery, kind, catch_delay, lead, target_start, count(*)::INTEGER AS samples,

@@ -1,10 +1,10 @@
--- Sums by period and cell. Sets outside the box have no cell, and a square that no one cell holds has cell -1.
+-- Each set's period and cell. Sets outside the box have no cell, and a square that no one cell holds has cell -1.
 WITH placed AS (
     SELECT *, greatest(least(side, 30) / 2 - 1000 * $tolerance, 0) AS reach,
            (lat - $south + $tolerance) / $degrees AS y,
            lon - $west + $tolerance - 360 * floor((lon - $west + $tolerance) / 360) AS eastward, eastward / $degrees AS x
     FROM private.sets_of($source, $species)
-    WHERE day >= $since
+    WHERE day >= $since AND day < $before
 ),
 celled AS (
     SELECT *, CASE
@@ -14,15 +14,8 @@ celled AS (
         WHEN isfinite(side) AND floor(y - reach / $degrees) = floor(y + reach / $degrees)
             AND floor(x - reach / $degrees) = floor(x + reach / $degrees) THEN floor(y) * $columns + floor(x)
         ELSE -1
-    END::INTEGER AS cell
+    END::INTEGER AS cell,
+    CASE WHEN $is_by_month THEN year(day) * 12 + month(day) - 1
+         ELSE year(day) * 46 + (dayofyear(day) - 1) // 8 END::INTEGER AS period
     FROM placed
 )
--- Whole billionths add up the same in any order, however the sets are split into files.
-SELECT CASE WHEN $is_by_month THEN year(day) * 12 + month(day) - 1
-            ELSE year(day) * 46 + (dayofyear(day) - 1) // 8 END::INTEGER AS period,
-       cell, catch IS NOT NULL AS is_known, count(*) AS sets,
-       sum((effort * 1e9)::BIGINT)::DOUBLE / 1e9 / min(effort_divisor) AS effort,
-       sum((catch * 1e9)::BIGINT)::DOUBLE / 1e9 AS catch,
-       min(day) AS first_day, bool_or(is_monthly) AS is_monthly, min((sheet::BIGINT << 32) + line) AS origin
-FROM celled
-GROUP BY ALL
