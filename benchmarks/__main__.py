@@ -5,8 +5,8 @@ import sys
 
 from benchmarks.measure import DATA
 
-SIMULATED = ("commands", "logbook", "ocean", "scale", "archive")
-REAL = ("skill", "support", "training", "months")
+SIMULATED = ("commands", "logbook", "ocean", "scale", "fleet", "archive")
+REAL = ("skill", "support", "so_far", "training", "months")
 
 failed = []
 for name in sys.argv[1:] or (*SIMULATED, *REAL):

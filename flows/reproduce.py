@@ -69,9 +69,8 @@ def experiment_of(run: Run, study: str, fishery: str, recipe: str) -> Experiment
     run.progress.show(f"{fishery}: features for {study}")
     issue = today - plan.first_period
     table = build(plan, MODELS[study].features, plan.standardised([issue]), issue, issues=())
-    return Experiment(
-        table.samples, table.history.known_at(issue).for_training(), decompose, as_published=recipe == "paper"
-    )
+    history = table.history.known_at(issue).for_training()
+    return Experiment(table.samples, history, decompose, as_published=recipe == "paper")
 
 
 @step("score", "score {entry.model}")

@@ -12,14 +12,10 @@ from warehouse.store.standardised import LEVELS, store_standardised
 
 def as_strata(rows: pl.DataFrame, fishery: Fishery, first_period: int) -> Strata:
     """`rows` come from `strata_of`. Levels are coded in the order of their names."""
-    levels = rows.select(LEVELS.rank("dense").cast(int) - 1)
-    # A header in `factors` may be the vessel's own.
-    plain = rows.select(LEVELS.str.replace_all(r"[^\pL\pN]", ""))
-    is_repeated = [bool(place) and column.equals(plain[:, 0]) for place, column in enumerate(plain)]
     return Strata(
         rows["period"].to_numpy().astype(int) - first_period,
         rows["cell"].to_numpy().astype(int),
-        np.where(is_repeated, 0, levels.to_numpy()),
+        rows.select(LEVELS.rank("dense").cast(int) - 1).to_numpy(),
         *(rows[column].to_numpy() for column in ("sets", "effort", "catch")),
         fishery.grid.columns,
         np.array(fishery.calendar.months()),
@@ -41,7 +37,7 @@ def update_standardised(run: Run, name: str) -> None:
     found = estimate(as_strata(rows, fishery, 0))
     effects = pl.concat(
         pl.DataFrame(figures.T, ["effect", "effect_low", "effect_high"], orient="row").with_columns(
-            factor=pl.lit(factor), level=levels.unique().sort().head(len(is_comparable)), is_comparable=is_comparable
+            factor=pl.lit(factor), level=levels.unique().sort(), is_comparable=is_comparable
         )
         for factor, levels, figures, is_comparable in zip(
             factors, rows.select(LEVELS), found.effects, found.is_comparable, strict=True

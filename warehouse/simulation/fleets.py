@@ -16,6 +16,7 @@ TONNES_PER_FISH = {"ALB": 0.016, "BET": 0.038}
 FISHED_SHARE = 0.92
 WITHHELD_BELOW_HOOKS = 25_000
 SQUID_VESSELS = 16
+NEWCOMERS, JOINED = 2, 2021
 
 
 def write_catch(folder: Path, ocean: Ocean, last: date) -> None:
@@ -56,10 +57,15 @@ def _longline_year(ocean: Ocean, year: int) -> pl.DataFrame:
 def _squid_season(ocean: Ocean, year: int) -> pl.DataFrame:
     chance, grid = ocean.chance("squid", year), SQUID_GROUNDS
     days = np.arange(f"{year}-07", f"{year}-12", dtype="datetime64[D]").repeat(SQUID_VESSELS)
-    lat = chance.uniform(grid.south, grid.north - 0.01, len(days)).round(2)
+    vessel = np.arange(len(days)) % SQUID_VESSELS
+    # The most powerful boats join late and keep to the north, which nominal CPUE then takes for better water.
+    is_newcomer = vessel >= SQUID_VESSELS - NEWCOMERS
+    south = np.where(is_newcomer, grid.north - 1, grid.south)
+    lat = chance.uniform(south, grid.north - 0.01).round(2)
     lon = chance.uniform(grid.west, grid.east - 0.01, len(days)).round(2)
-    tonnes = ocean.fish("OFJ", months_since_start(days), lat, lon) * chance.gamma(5, 1 / 5, len(days))
-    vessels = np.char.mod("SIMULATED-%02d", np.arange(len(days)) % SQUID_VESSELS + 1)
-    return pl.DataFrame(
-        {"date": days, "vessel": vessels, "lat": lat, "lon": lon, "days": 1, "squid_tonnes": tonnes.round(2)}
-    )
+    has_leds = vessel % 2 * (year >= FIRST_YEAR + vessel // 2) > 0
+    power = np.where(is_newcomer, 2, 0.75 + vessel / 26) * np.where(has_leds, 1.2, 1)
+    tonnes = power * ocean.fish("OFJ", months_since_start(days), lat, lon) * chance.gamma(5, 1 / 5, len(days))
+    sets = {"date": days, "vessel": np.char.mod("SIMULATED-%02d", vessel + 1)}
+    sets |= {"lamps": np.where(has_leds, "LED", "halide"), "lat": lat, "lon": lon}
+    return pl.DataFrame(sets | {"days": 1, "squid_tonnes": tonnes.round(2)}).filter(~is_newcomer | (year >= JOINED))

@@ -39,6 +39,19 @@ def test_support_published_after_the_fit_is_read_though_older_than_own_catch():
     assert np.abs(raised / usual - 1).mean() > 0.05
 
 
+def test_coarse_squares_tell_of_the_fine_cells_inside_them():
+    history, truth = grounds(shape=(10, 15), degrees=1.0, fished=1)
+    square_of = np.arange(150) // 75 * 3 + np.arange(150) % 15 // 5
+    means = history.catch.cpue @ np.eye(6)[square_of] / 25
+    public = Catch(np.full(means.shape, 500.0), means, square_of=square_of)
+    kept = (np.random.default_rng(1).random(truth.shape) < 0.03) & (np.arange(120) >= 84)[:, None]
+    own = with_cpue(history, np.where(kept, history.catch.cpue, np.nan))
+    both, alone = (forecast(Kriging(), each, 96, 12) for each in (replace(own, support={"public": public}), own))
+    assert_sound(both, (12, 150))
+    assert np.mean((both.cpue - truth[96:108]) ** 2) < 0.9 * np.mean((alone.cpue - truth[96:108]) ** 2)
+    assert both.cpue[0, square_of == 0].std() > 0.05 * both.cpue[0, square_of == 0].mean()
+
+
 @pytest.mark.parametrize("cpue", [np.nan, 0.0])
 def test_support_that_caught_nothing_is_left_out(cpue):
     history, _ = grounds(years=3)

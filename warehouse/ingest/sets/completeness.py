@@ -13,10 +13,10 @@ def period_ends(db: Database, source: str, calendar: Calendar) -> pl.DataFrame:
     """Each `period` with dated sets, and whether it `stops_early`. That depends on no later period."""
     days = frame(db, "SELECT DISTINCT day FROM private.sets_of(?, '') WHERE NOT is_monthly", [source])
     day, period, idle = pl.col("day"), pl.col("period"), pl.col("idle")
-    ends = days.group_by(period=calendar.numbers(day)).agg(day.max()).sort("period")
+    by_period = days.group_by(period=calendar.numbers(day))
+    ends = by_period.agg(day.max(), pause=day.sort().diff().max().dt.total_days() - 1).sort("period")
     ends = ends.with_columns(idle=(calendar.starts(period + 1) - day).dt.total_days() - 1)
-    usual = idle.shift().rolling_median(PERIODS_COMPARED, min_samples=1)
+    usual = pl.max_horizontal(idle, "pause").shift().rolling_median(PERIODS_COMPARED, min_samples=1)
     in_season = usual.over(period % calendar.per_year) + SEASON_LEEWAY_DAYS
-    return ends.select(
-        period, stops_early=((idle > 2 * usual + 1) & (idle > in_season).fill_null(True)).fill_null(False)
-    )
+    stops_early = (idle > 2 * usual + 1).fill_null(False) & (idle > in_season).fill_null(True)
+    return ends.select(period, stops_early=stops_early)

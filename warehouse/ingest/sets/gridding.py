@@ -43,7 +43,7 @@ def as_source_sees(db: Database, source: str, fishery: Fishery) -> Fishery:
     """Support whose squares are larger than the cells is gridded on its own squares."""
     if source == f"catch.{fishery.catch}":
         return fishery
-    side, lat, lon = db.execute(USUAL_SQUARE, [source]).fetchone() or (0, 0, 0)
+    ((side, lat, lon),) = db.execute(USUAL_SQUARE, [source]).fetchall() or [(0, 0, 0)]
     return fishery.on_squares(side, lat, lon) if side > fishery.cell_degrees else fishery
 
 

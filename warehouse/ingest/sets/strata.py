@@ -11,13 +11,16 @@ from warehouse.store.database import Database, literal, scalar, sql_beside
 
 VESSEL, UNKNOWN = "vessel", "(UNKNOWN)"
 HAS_VESSELS = "SELECT 1 FROM private.sets_of(?, '') WHERE vessel NOTNULL LIMIT 1"
+IS_NOT_THE_VESSEL = "SELECT 1 FROM private.sets WHERE source = ? AND factors[?] <> coalesce(vessel, '') LIMIT 1"
 
 
 def factors_of(db: Database, source: str, settings: CatchSource) -> list[str]:
     """A logbook's vessel is one, unless `factors` is an empty list."""
-    has_vessels = settings.factors != () and scalar(db, HAS_VESSELS, [source])
-    others = [header for header in settings.factors or () if not (has_vessels and header.lower() == VESSEL)]
-    return [VESSEL] * bool(has_vessels) + list(dict.fromkeys(others))
+    others = list(dict.fromkeys(settings.factors or ()))
+    if settings.factors == () or not scalar(db, HAS_VESSELS, [source]):
+        return others
+    # A header in `factors` may be the vessel's own.
+    return [VESSEL, *(name for name in others if name != VESSEL and scalar(db, IS_NOT_THE_VESSEL, [source, name]))]
 
 
 def strata_of(
