@@ -16,7 +16,9 @@ def as_strata(rows: pl.DataFrame, fishery: Fishery, first_period: int) -> Strata
         rows["period"].to_numpy().astype(int) - first_period,
         rows["cell"].to_numpy().astype(int),
         rows.select(LEVELS.rank("dense").cast(int) - 1).to_numpy(),
-        *(rows[column].to_numpy() for column in ("sets", "effort", "catch")),
+        rows["sets"].to_numpy(),
+        rows["effort"].to_numpy(),
+        rows["catch"].to_numpy(),
         fishery.grid.columns,
         np.array(fishery.calendar.months()),
     )

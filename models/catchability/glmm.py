@@ -52,7 +52,8 @@ def fit_glmm(terms: list[Ints], place: Ints, factors: list[Ints], rates: Rates, 
     is_factor = np.arange(len(owner)) >= split
     scales = np.repeat(list(FIRST_VARIANCES.values()), [len(terms), len(factors)])
     variance, dispersion, rate = scales[owner], 1.0, rates.rate
-    solution, predictor = np.zeros((len(owner), 1 + TRIAL_DRAWS)), np.zeros(len(rate))
+    solution: Floats = np.zeros((len(owner), 1 + TRIAL_DRAWS))
+    predictor = np.zeros(len(rate))
 
     def noise_of(mean: Floats) -> Floats:
         return rates.grain * mean + dispersion * mean**1.5 / rates.size

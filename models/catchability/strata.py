@@ -64,7 +64,8 @@ def fit_strata(strata: Strata, draws: int = 0, also: Ints | None = None) -> Post
     _, first, place = np.unique(period * WHOLE_BOX + cell, return_index=True, return_inverse=True)
     grain = grain_of(rate * strata.effort) / strata.effort / rate.mean()
     size = np.sqrt(strata.sets * strata.effort * strata.sets.sum() / strata.effort.sum())
-    terms, levels = _terms(strata, period[first], cell[first]), [seen[index][1] for index in varied]
+    terms = _terms(strata, period[first], cell[first])
+    levels: list[Ints] = [seen[index][1] for index in varied]
     with threadpool_limits(1, "blas"):  # or the result would depend on the number of cores
         found = fit_glmm(terms, place[len(also) :], levels, Rates(rate / rate.mean(), grain, size), draws)
     for index, effects in zip(varied, found.factors, strict=True):
@@ -75,7 +76,7 @@ def fit_strata(strata: Strata, draws: int = 0, also: Ints | None = None) -> Post
 def _terms(strata: Strata, period: Ints, cell: Ints) -> list[Ints]:
     year, step = np.divmod(period, strata.periods_per_year)
     month = strata.calendar_months[step] - 1
-    times = {"always": 0, "quarter": month // 3, "month": month, "year": year, "period": period}
+    times = {"always": 0 * year, "quarter": month // 3, "month": month, "year": year, "period": period}
     row, column = np.divmod(cell, strata.columns)
     keys = (
         times[time] * WHOLE_BOX + row // side * strata.columns + column // side

@@ -45,8 +45,8 @@ def store_standardised(
     )
     insert(db, "factor_effects", effects.join(use, ["factor", "level"], maintain_order="left"), fishery=name)
 
-    years = strata.group_by(year=period // calendar.per_year)
-    years = years.agg(pl.col("sets").sum(), nominal_cpue=CATCH.sum() / EFFORT.sum())
+    by_year = strata.group_by(year=period // calendar.per_year)
+    years = by_year.agg(pl.col("sets").sum(), nominal_cpue=CATCH.sum() / EFFORT.sum())
     insert(db, "abundance_index", index.join(years, "year", maintain_order="left"), fishery=name)
 
     trailing = strata.group_by("period").agg(EFFORT.sum(), EFFECTIVE.sum()).sort("period")
@@ -71,8 +71,8 @@ def store_later_observations(db: Database, name: str, fishery: Fishery) -> None:
     for since in frame(db, PART_PERIODS, [name])["sets_before"]:
         end = calendar.start(calendar.number(since) + 1)
         strata = strata_of(db, f"catch.{fishery.catch}", fishery, factors, since, end)
-        rows = _with_effective_effort(strata, factors, effects).group_by("period", "cell")
-        rows = rows.agg(cpue=CATCH.sum() / EFFORT.sum(), standardised_cpue=CATCH.sum() / EFFECTIVE.sum())
+        by_cell = _with_effective_effort(strata, factors, effects).group_by("period", "cell")
+        rows = by_cell.agg(cpue=CATCH.sum() / EFFORT.sum(), standardised_cpue=CATCH.sum() / EFFECTIVE.sum())
         rows = with_places(rows.with_columns(is_central=is_central(fishery, "standardised_cpue")), fishery)
         insert(db, "later_observations", rows.drop("period", "cell"), fishery=name, since=since)
 

@@ -64,7 +64,7 @@ def derive_catch(
     rows = with_places(rows.sort("period", "cell"), fishery).with_columns(cpue=pl.col("catch") / pl.col("effort"))
     if source == f"catch.{fishery.catch}":
         unfinished = period_ends(db, source, fishery.calendar).tail(1).filter("stops_early")["period"]
-        derived = {"standardised_cpue": "cpue", "is_complete": ~pl.col("period").is_in(unfinished.to_list())}
+        derived = {"standardised_cpue": pl.col("cpue"), "is_complete": ~pl.col("period").is_in(unfinished.to_list())}
         replace(db, "observations", rows.select(*COLUMNS, is_central=is_central(fishery), **derived), fishery=name)
         delete(db, "support_observations", fishery=name, source=source)
     else:
