@@ -18,7 +18,7 @@ def test_every_sea_cell_is_forecast_at_every_lead_and_leads_back_to_its_origins(
     site.run()
     sea = site.value("SELECT count(*) FROM cells WHERE is_sea")
     assert site.rows("SELECT model, count(*) FROM forecasts GROUP BY ALL ORDER BY ALL") == [
-        (model, 6 * sea) for model in ("climatology", "ensemble", "kriging", "persistence")
+        (model, 6 * sea) for model in ("climatology", "ensemble", "kriging", "persistence", "trees")
     ]
     assert site.value("SELECT max(abs(normal + catch_part + ocean_part - cpue)) FROM latest_forecasts") < 1e-4
     assert site.value("SELECT bool_and(target_start = issued + to_months(lead - 1)) FROM forecasts")
@@ -144,7 +144,8 @@ def test_a_model_whose_features_fail_on_a_rerun_is_left_out_and_its_old_rows_ret
     monkeypatch.setattr(MODELS["persistence"], "features", Sequence(window=0, steps=0, modes=-1, most_samples=9))
     with pytest.raises(RunFailed, match="persistence was left out of 2024-07: its features could not be built"):
         site.run()
-    assert {"ensemble", "kriging", "climatology"} == {model for (model,) in site.rows("SELECT model FROM forecasts")}
+    served = {model for (model,) in site.rows("SELECT model FROM forecasts")}
+    assert served == {"ensemble", "kriging", "trees", "climatology"}
 
 
 def test_a_closure_reaches_a_renamed_fishery_and_a_bad_area_stops_no_other(site):

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Collection
 from itertools import islice
 from pathlib import Path
@@ -63,10 +64,11 @@ def _has_plain_quotes(file: Path, separator: str) -> bool:
 
 
 def _requoted(name: str, file: Path, separator: str) -> Path:
-    """Polars takes an inch mark for the start of a quotation, and a space before one for text."""
+    """Polars takes an inch mark for the start of a quotation, and a space beside one for text."""
     copy = file.with_suffix(".requoted")
     with file.open(encoding="utf-8") as text, copy.open("w", encoding="utf-8", newline="") as out:
-        rows = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True)
+        lines = (re.sub(f'" +(?=[{separator}]|$)', '"', line) for line in text)
+        rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
         try:
             csv.writer(out, delimiter=separator).writerows(rows)
         except csv.Error:

@@ -25,8 +25,9 @@ def _sets(records: Records, rows: pl.DataFrame) -> pl.DataFrame:
     named = ["day", "boat", "set_code", "label"]
     spot, effort, place = [*named, "lat", "lon", *records.factors], pl.col("effort"), pl.col("lat", "lon")
     key = [*spot, "effort"]
-    # Some write a set's position and effort only once.
-    shared = place.fill_nan(None).forward_fill().backward_fill().over(named)
+    # Some write a set's position and effort only once. A row that left its set would leave a false zero behind.
+    is_on_the_globe = (pl.col("lat").abs() <= 90) & (pl.col("lon").abs() <= 360)
+    shared = pl.when(is_on_the_globe).then(place).forward_fill().backward_fill().over(named)
     rows = rows.with_columns(boat=pl.col("vessel").str.replace_all(r"\W", ""))
     rows = rows.with_columns(pl.when(pl.col("set_code").is_null() | shared.is_null()).then(place).otherwise(shared))
     rows = rows.with_columns(effort.forward_fill().backward_fill().over(spot))

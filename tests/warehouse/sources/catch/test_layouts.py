@@ -38,8 +38,10 @@ def test_effort_written_once_an_empty_set_and_a_bad_row(tmp_path):
     assert found.quarantine.select("line", "reason").rows() == [(7, "negative catch of ALB")]
 
 
-def test_untidy_rows_stay_with_their_set_and_unnamed_fish_are_no_zero(tmp_path):
-    rows = ["1,2019-07-01,A.,,,1000,ALB.,5,", "1,2019-07-01,A,-12,172,1000,YFT,1,", "2,2019-07-01,A,-12,172,1000,,3,"]
+@pytest.mark.parametrize("place", [",", "-125,172", "inf,172", "-12,?"])
+def test_untidy_rows_stay_with_their_set_and_unnamed_fish_are_no_zero(tmp_path, place):
+    rows = [f"1,2019-07-01,A.,{place},1000,ALB.,5,", "1,2019-07-01,A,-12,172,1000,YFT,1,"]
+    rows.append("2,2019-07-01,A,-12,172,1000,,3,")
     assert sums(write(tmp_path, rows, header=LONG), **LONG_KEYS) == {JULY: (1, 5)}
 
 
