@@ -76,7 +76,7 @@ def test_the_live_record_survives_a_replay_of_its_issue(home):
 def test_with_the_median_label_an_outcome_is_judged_by_earlier_years_alone(home):
     with opened(home) as db:
         insert(db, "fisheries", [{"fishery": "tuna", "label": "median", "period": "month"}])
-        years = [{"period_start": date(year, 2, 1), "cpue": year} for year in range(2018, 2030)]
+        years = [{"period_start": date(year, 2, 1), "standardised_cpue": year} for year in range(2018, 2030)]
         insert(db, "observations", years, fishery="tuna", lat=2.5, lon=2.5, is_central=False)
         write(db, store_backtest, JANUARY, 1, "backtest")
         assert with_outcomes(db, "tuna", date(2030, 1, 1))["was_central"].to_list() == [True]
