@@ -26,7 +26,8 @@ def is_interruption(error: BaseException | None) -> bool:
     """Libraries turn Ctrl-C into errors of their own, and DuckDB's keeps no link to it."""
     if error is None:
         return False
-    is_itself = isinstance(error, KeyboardInterrupt) or str(error) == "Query interrupted"
+    is_duckdbs = str(error) == "Query interrupted" or ": KeyboardInterrupt" in str(error)
+    is_itself = isinstance(error, KeyboardInterrupt) or is_duckdbs
     return is_itself or is_interruption(error.__context__)
 
 

@@ -8,9 +8,10 @@ import sys
 import time
 from datetime import date
 
+import duckdb
 import pytest
 
-from flows.outcome import INTERRUPTED
+from flows.outcome import INTERRUPTED, is_interruption
 from tests.flows.processes import Api, is_gone, program, started, until, without_server
 from tests.flows.site import Site
 from warehouse.home import Home
@@ -211,3 +212,13 @@ def test_a_kill_while_an_empty_home_is_set_up_loses_nothing(july, start, prefect
     assert again.returncode == 0, again.stderr
     assert site.value("SELECT count(DISTINCT run_id) FROM forecasts") == 1
     assert {path.name for path in site.home.folder.iterdir()} - {"prefect"} == FILES
+
+
+def test_ctrl_c_is_recognised_while_duckdb_reads_a_python_object():
+    class Interrupted:
+        def __arrow_c_stream__(self, requested_schema=None):
+            raise KeyboardInterrupt
+
+    with pytest.raises((duckdb.Error, KeyboardInterrupt)) as raised:
+        duckdb.connect().register("rows", Interrupted()).sql("FROM rows").fetchall()
+    assert is_interruption(raised.value)
