@@ -80,7 +80,7 @@ def _store(
     records, layout, name = screening.records, screening.records.layout, screening.records.sheet.name
     sheet, days = scalar(db, "SELECT coalesce(max(sheet), 0) + 1 FROM private.sheets"), pl.Series(dtype=pl.Date)
     vessels: set[str | None] = set()
-    for block in sets_in(screening, scratch):
+    for block in sets_in(screening, scratch, notes):
         # A registered table would stay in memory until the transaction ends; a stream is let go once it is read.
         db.register("block", pyarrow.RecordBatchReader.from_batches(*_streamed(block)))
         db.execute(INSERT, [sheet, version.file_id])

@@ -8,17 +8,22 @@ import polars as pl
 
 from warehouse.sources.catch.records import Records
 from warehouse.sources.catch.sheet import BLOCK_ROWS
+from warehouse.sources.catch.split_sets import check_splits
 
 
-def gathered(records: Records, scratch: Path) -> Iterator[pl.DataFrame]:
+def gathered(records: Records, scratch: Path, notes: list[str]) -> Iterator[pl.DataFrame]:
     """A set's rows may lie anywhere in the sheet, so they are put on disk and taken up some days at a time."""
     files = []
     for block in records.blocks():
         files.append(scratch / uuid4().hex)
         block.write_parquet(files[-1])
-    for part in range(parts := -(-len(files) // 8)):
-        rows = pl.scan_parquet(files, glob=False).filter(pl.col("day").hash() % parts == part)
-        yield from _sets(records, rows.collect()).iter_slices(BLOCK_ROWS)
+    parts = [scratch / uuid4().hex for _ in files[::8]]
+    for number, part in enumerate(parts):
+        rows = pl.scan_parquet(files, glob=False).filter(pl.col("day").hash() % len(parts) == number)
+        (sets := _sets(records, rows.collect())).write_parquet(part)
+        yield from sets.iter_slices(BLOCK_ROWS)
+    if parts:
+        check_splits(records, parts, notes)
 
 
 def _sets(records: Records, rows: pl.DataFrame) -> pl.DataFrame:
@@ -49,4 +54,7 @@ def _sets(records: Records, rows: pl.DataFrame) -> pl.DataFrame:
         pl.exclude("overflows", *records.catches).first(),
         pl.col("overflows").any(),
         pl.when(catches.min() < 0).then(catches.min()).when(~catches.has_nulls()).then(catches.sum()),
+        kinds=pl.col("species").unique(),
+        last_line=pl.col("line").max(),
+        rows=pl.len(),
     )

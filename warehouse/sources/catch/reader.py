@@ -35,12 +35,13 @@ def open_catch(
     return [Screening(Records(sheet, layout, source)) for sheet, layout in layouts if layout]
 
 
-def sets_in(screening: Screening, scratch: Path) -> Iterator[pl.DataFrame]:
+def sets_in(screening: Screening, scratch: Path, notes: list[str]) -> Iterator[pl.DataFrame]:
     """Blocks of `COLUMNS`, with a list of `catches` in the order of their species, and one of `factors`."""
     records = screening.records
     factors = pl.concat_list(list(records.factors)) if records.factors else pl.lit(None, pl.List(pl.String))
     with damage_refused(records.sheet.name):
-        for rows in screening.sound_rows(gathered(records, scratch) if records.layout.species else records.blocks()):
+        blocks = gathered(records, scratch, notes) if records.layout.species else records.blocks()
+        for rows in screening.sound_rows(blocks):
             yield rows.select(*COLUMNS, catches=pl.concat_arr(list(records.catches)), factors=factors)
 
 
