@@ -18,6 +18,7 @@ from warehouse.config.catch import CatchSource
 from warehouse.errors import Refusal
 from warehouse.features.arrays import Arrays
 from warehouse.features.tables import patch_centres
+from warehouse.ingest.indices import least_delay
 from warehouse.ingest.layers import Layer, patch_sources, pixel_layer
 from warehouse.ingest.ocean import source_degrees
 from warehouse.land import sea_links
@@ -48,10 +49,11 @@ class Plan:
         self.run, self.name, self.last_issue = run, name, last_issue
         self.fishery, self.sources = run.project.fishery[name], run.project.sources_of(name)
         self.calendar, self.own_catch = self.fishery.calendar, f"catch.{self.fishery.catch}"
-        self.delays = {source: settings.delay_months for source, settings in self.sources.items()}
+        least = {source: least_delay(run.db, source) for source in self.sources}
+        self.delays = {source: max(settings.delay_months, least[source]) for source, settings in self.sources.items()}
         if catch_delay is not None:
             self.delays[self.own_catch] = catch_delay
-        self.hidden = {key: 0 if is_current else self.calendar.periods_in(delay) for key, delay in self.delays.items()}
+        self.hidden = {key: self.calendar.periods_in(n) for key, n in (least if is_current else self.delays).items()}
         self._arrays = Arrays(run.db, name, self.fishery, last_issue)
         self._fields: dict[Patch, Field] = {}
         before = day if day and not self.hidden[self.own_catch] else self.calendar.start(last_issue)

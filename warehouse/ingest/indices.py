@@ -6,8 +6,9 @@ from warehouse.config.fishery import Fishery
 from warehouse.config.project import Project
 from warehouse.ingest.files import Files, Staged, reading_settings
 from warehouse.ingest.versions import absorb, unread
+from warehouse.sources.index_seasons import months_ahead
 from warehouse.sources.indices import read_index
-from warehouse.store.database import Database, insert, replace, select
+from warehouse.store.database import Database, insert, replace, scalar, select
 
 
 def stage_index(db: Database, project: Project, name: str, source: str, files: Files) -> Staged | None:
@@ -15,12 +16,13 @@ def stage_index(db: Database, project: Project, name: str, source: str, files: F
     fishery, index = project.fishery[name], project.index[source.removeprefix("index.")]
     for version in unread(db, source, files, reading_settings(index)):
         (path,) = version.paths
-        months = read_index(path, index.column, index.encoding).select("month", "value")
+        months = read_index(path, index.column, index.encoding)
+        ahead = months_ahead(path, index.encoding, months, source)
         db.execute(
             "DELETE FROM private.index_months WHERE source = ? AND month IN (SELECT unnest(?::DATE[]))",
             [source, months["month"].to_list()],
         )
-        insert(db, "private.index_months", months, source=source, path=str(path))
+        insert(db, "private.index_months", months.drop("line"), source=source, path=str(path), months_ahead=ahead)
         db.execute(
             "DELETE FROM private.files WHERE (source, path) = (?, ?) AND file_id < ?",
             [source, str(path), version.file_id],
@@ -28,6 +30,12 @@ def stage_index(db: Database, project: Project, name: str, source: str, files: F
     if not absorb(db, name, source, fishery.period, fishery.start_year):
         return None
     return Staged(derive_index(db, name, fishery, source).rename({"month": "period_start", "path": "file"}))
+
+
+def least_delay(db: Database, source: str) -> int:
+    """Months that must pass before a value's season has ended. Months stored without that may be ONI's."""
+    query = "SELECT coalesce(max(months_ahead), 1) FROM private.index_months WHERE source = ? GROUP BY source"
+    return scalar(db, query, [source]) or 0
 
 
 def derive_index(db: Database, name: str, fishery: Fishery, source: str) -> pl.DataFrame:
