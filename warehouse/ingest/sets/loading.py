@@ -1,6 +1,7 @@
 """Reads a source's new files into the table of sets."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
@@ -20,6 +21,7 @@ from warehouse.store.database import Database, insert, scalar
 if TYPE_CHECKING:
     from warehouse.sources.catch.screening import Screening
 
+ROW_GROUP = 122_880  # DuckDB's
 INSERT = """
     INSERT INTO private.set_rows BY NAME
     SELECT * REPLACE (md5_number_lower(label) AS label), $1 AS sheet, $2 AS arrival, false AS is_replaced FROM block"""
@@ -80,7 +82,7 @@ def _store(
     records, layout, name = screening.records, screening.records.layout, screening.records.sheet.name
     sheet, days = scalar(db, "SELECT coalesce(max(sheet), 0) + 1 FROM private.sheets"), pl.Series(dtype=pl.Date)
     vessels: set[str | None] = set()
-    for block in sets_in(screening, scratch, notes):
+    for block in _read_ahead(_in_row_groups(sets_in(screening, scratch, notes))):
         # A registered table would stay in memory until the transaction ends; a stream is let go once it is read.
         db.register("block", pyarrow.RecordBatchReader.from_batches(*_streamed(block)))
         db.execute(INSERT, [sheet, version.file_id])
@@ -107,6 +109,27 @@ def _store(
     if days.min() is None and not screening.left_out:
         notes.append(f"{name}: there is no row with effort under the header.")
     return sheet
+
+
+def _in_row_groups(blocks: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """DuckDB would write a table of part-filled row groups all over again at its next checkpoint."""
+    rest = pl.DataFrame()
+    for block in blocks:
+        rows = pl.concat([rest, block]) if rest.height else block
+        if whole := rows.height - rows.height % ROW_GROUP:
+            yield rows[:whole].rechunk()
+        rest = rows[whole:]
+    if rest.height:
+        yield rest
+
+
+def _read_ahead(blocks: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """The next block is read while this one is stored."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(lambda: next(blocks, None))
+        while (block := coming.result()) is not None:
+            coming = pool.submit(lambda: next(blocks, None))
+            yield block
 
 
 def _streamed(block: pl.DataFrame) -> tuple[pyarrow.Schema, Iterator[pyarrow.RecordBatch]]:

@@ -41,7 +41,7 @@ def delimited_sheet(
     rows = pl.scan_csv(
         copy, has_header=False, separator=separator, schema=schema, truncate_ragged_lines=True, glob=False
     )
-    rows = rows.with_row_index("line").filter(pl.col("line") > header_line)
+    rows = rows.with_row_index("line").slice(header_line + 1)
     rows = rows.with_columns(overflows=pl.col(str(len(header))).str.contains(r"\S").fill_null(False))
     return Sheet(path, part, header, rows, point_is_decimal=separator == ",", ends_open=not last.endswith("\n"))
 

@@ -38,6 +38,8 @@ def by_distinct(text: pl.Series, read: Callable[[pl.Expr], pl.Expr]) -> pl.Serie
     text = text.cast(pl.String)
     distinct = text.unique().to_frame("text").with_columns(tidy=tidy(pl.col("text")))
     values = distinct.select(read(pl.col("tidy"))).to_series()
+    if values.dtype == pl.String and values.equals(distinct["text"]):
+        return text
     return text.replace_strict(distinct["text"], values, return_dtype=values.dtype)
 
 

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.warehouse.sources.catch.logbooks import HEADER, LOGBOOK, ROWS, SUMS, read, refusal, sums, write
+from warehouse.ingest.sets import loading
 from warehouse.sources.catch import sheet
 
 JULY = ("2019-07", -12.5, 172.5)
@@ -100,3 +101,10 @@ def test_a_set_is_stored_with_all_that_names_it(tmp_path):
     assert warehouse.db.execute(query).fetchall() == [
         ("2019-07-01", -12.5, 172.25, 0, 2.4, {"ALB": 30, "BET": 4}, "O'HARA 2", "T-17", {"gear": "DEEP"}, str(path), 2)
     ]
+
+
+@pytest.mark.parametrize("row_group", [1, 2, 3, 4, 5])
+def test_no_set_is_lost_between_blocks_and_row_groups(tmp_path, monkeypatch, row_group):
+    monkeypatch.setattr(sheet, "BLOCK_ROWS", 3)
+    monkeypatch.setattr(loading, "ROW_GROUP", row_group)
+    assert sums(write(tmp_path, [ROWS[0], "2019-07-02,A,-12,172,0,0", *ROWS[1:]])) == SUMS
