@@ -19,7 +19,9 @@ definitions:
 # Scheduled runs name no issue, so one that starts late makes the issue that is current by then.
 deployments:
   - name: monthly
-    description: Forecasts every fishery on the 5th, to give last month's ocean data time to appear.
+    description: >-
+      Forecasts every fishery on the 5th, to give last month's logbooks time to come in. Last month's public ocean
+      means are not out yet, so the newest are of the month before, as in a backtest with the presets' delays.
     entrypoint: flows.monthly.monthly_flow
     work_pool: *pool
     parameters: *paths

@@ -52,6 +52,9 @@ def services(monkeypatch):
     with closing(Services()) as running:
         running.psl = {
             "noaa.oisst.v2.highres/sst.mon.mean.nc": Product("sst", "degC", MONTHS, *globe),
+            "noaa.oisst.v2.highres/sst.day.mean.{year}.nc": Product(
+                "sst", "degC", days(f"{FIRST_YEAR}-01-01", NOW) - np.timedelta64(12, "h"), *globe
+            ),
             "godas/sshg.{year}.nc": Product("sshg", "m", MONTHS[:-1], *globe, mean=0.4, swing=0.3),
             "godas/pottmp.{year}.nc": Product("pottmp", "K", MONTHS[:-1], *globe, levels, mean=295),
             "godas/salt.{year}.nc": Product("salt", "kg/kg", MONTHS[:-1], *globe, levels, mean=0.035, swing=0.001),
@@ -88,7 +91,8 @@ def initialised(services, fishcast, in_process, tmp_path):
         site.keep_only(preset)
         # A source with no `url` would go to the real service.
         for source in load_project(site.config).sources_of(preset).values():
-            assert (source.path or source.url).startswith((services.url, str(tmp_path)))
+            for host in getattr(source, "hosts", [source]):
+                assert (host.path or host.url).startswith((services.url, str(tmp_path)))
         return site
 
     return initialise
@@ -160,7 +164,7 @@ def test_bigeye_gets_its_depths_in_warehouse_units(initialised):
 
 
 @pytest.mark.slow
-def test_squid_asks_for_a_logbook_and_then_runs(initialised):
+def test_squid_asks_for_a_logbook_then_runs_and_outlasts_a_host_that_refuses(services, initialised):
     site = initialised("squid")
     with pytest.raises(RunFailed, match=r"your-logbook\.csv"):
         site.run(None)
@@ -171,3 +175,11 @@ def test_squid_asks_for_a_logbook_and_then_runs(initialised):
     logbook[day.month.isin(range(7, 12))].to_csv(site.config.parent / "your-logbook.csv", index=False)
     site.run(f"{date.today().year - 1}-08-05")
     assert site.value("SELECT count(*) FROM latest_forecasts") == 6 * 24 * 40
+
+    query = f"SELECT count(*), avg(value) FROM ocean WHERE variable = 'sst' AND year(period_start) = {FIRST_YEAR + 1}"
+    (before,) = site.rows(query)
+    services.spoil = "erddap"
+    services.faults.append(lambda _: error(403, "Forbidden"))
+    site.ingest()
+    assert any("sst.day.mean" in request for request in services.requests)
+    assert site.rows(query) == [pytest.approx(before, abs=0.01)]

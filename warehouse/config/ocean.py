@@ -2,7 +2,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from warehouse.config.section import Location, Source, is_url
+from warehouse.config.section import Location, Section, Source, is_url
 from warehouse.services.registry import SERVICES
 
 Depth = Annotated[float, Field(ge=0, le=11_000)]
@@ -11,6 +11,12 @@ Depth = Annotated[float, Field(ge=0, le=11_000)]
 def quantity_of(name: str) -> str:
     """`sst` and `sst_daily` are both sea surface temperature."""
     return name.partition("_")[0]
+
+
+class Host(Section):
+    service: str
+    dataset: str
+    url: str | None = None
 
 
 class OceanSource(Source):
@@ -22,6 +28,10 @@ class OceanSource(Source):
         None, description="The service's name for the data. At PSL, a path in which `{year}` stands for each year."
     )
     url: str | None = Field(None, description="The server's address, where it is not the service's usual one.")
+    fallback: Host | None = Field(
+        None,
+        description="A second host of the same data, for when the first fails: its `service`, `dataset` and `url`.",
+    )
     variable: str = Field(description="The variable's name in the files, or a GeoTIFF's band.")
     depths_m: tuple[Depth, ...] = Field(
         (), description="Depths to read, interpolated between levels; each becomes a variable like `NAME_100m`."
@@ -36,21 +46,27 @@ class OceanSource(Source):
         """What the source's quantities are called in the warehouse."""
         return [f"{name}_{depth:g}m" for depth in self.depths_m] or [name]
 
+    @property
+    def hosts(self) -> list[Self]:
+        """The source as each host serves it, in the order to try them."""
+        others = [self.fallback.model_dump() | {"fallback": None}] if self.fallback else []
+        return [self, *(self.model_copy(update=keys) for keys in others)]
+
     @model_validator(mode="after")
     def _has_one_origin(self) -> Self:
         if (self.path is None) == (self.service is None):
             raise ValueError("give either path or service")
-        if self.service is None:
-            if self.dataset or self.url:
-                raise ValueError("dataset and url go with service, not with path")
-        elif self.service not in SERVICES:
-            raise ValueError(f"service is one of {', '.join(SERVICES)}, not {self.service!r}")
-        elif not self.dataset:
-            raise ValueError(f"service = {self.service!r} needs dataset")
-        elif self.climatology:
-            raise ValueError("a climatology is read from path, which may be a URL")
-        elif self.url and not is_url(self.url):
-            raise ValueError("url starts with https:// or http://")
+        if self.service is None and (self.dataset or self.url or self.fallback):
+            raise ValueError("dataset, url and fallback go with service, not with path")
+        for host in self.hosts if self.service is not None else ():
+            if host.service not in SERVICES:
+                raise ValueError(f"service is one of {', '.join(SERVICES)}, not {host.service!r}")
+            if not host.dataset:
+                raise ValueError(f"service = {host.service!r} needs dataset")
+            if host.climatology:
+                raise ValueError("a climatology is read from path, which may be a URL")
+            if host.url and not is_url(host.url):
+                raise ValueError("url starts with https:// or http://")
         return self
 
     @model_validator(mode="after")

@@ -21,7 +21,7 @@ FILE_NAME = pl.col("path").str.extract(r"([^/\\]*)$")
 MOST_FILES = 100_000
 READER_VERSION = 1  # raise it when a reader's results change, so that every file is read again
 HELD = "SELECT source, path FROM private.absorbed UNION SELECT source, path FROM private.files"
-NOT_FOR_READING = {"path", "delay_months", "max_age_months", "accept"}
+NOT_FOR_READING = {"path", "fallback", "delay_months", "max_age_months", "accept"}
 
 
 @dataclass(frozen=True)

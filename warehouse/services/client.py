@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Self
+from typing import Self, TypeVar
 from urllib.parse import urlsplit
 
 import httpx
@@ -28,12 +28,18 @@ TRANSIENT_STATUSES = {408, 429, 500, 502, 503, 504}
 
 logging.getLogger("httpx").setLevel(logging.WARNING)  # it would log whole URLs, with any tokens in them
 
+T = TypeVar("T")
+
 _turns: dict[str, threading.Lock] = defaultdict(threading.Lock)
 _last_request: dict[str, float] = {}
 
 
 class NotFound(Refusal):
     """The server works, and has no such thing."""
+
+
+class TooLarge(Refusal):
+    """The server would answer a smaller request."""
 
 
 class Transient(Refusal):
@@ -83,11 +89,19 @@ class Client:
 
         return self._request(url, receive, headers)
 
-    def text(self, url: str, is_page: bool = False) -> str:
+    def read(self, url: str, parse: Callable[[Path], T]) -> T:
+        """A short reply, as `parse` reads it. One that it refuses is asked for again."""
         with TemporaryDirectory() as folder:
-            path = Path(folder) / "reply"
-            self.save(url, path, Path.exists if is_page else refuse_web_page, most_bytes=MOST_TEXT_BYTES)
+            self.save(url, path := Path(folder) / "reply", parse, most_bytes=MOST_TEXT_BYTES)
+            return parse(path)
+
+    def text(self, url: str, is_page: bool = False) -> str:
+        def parse(path: Path) -> str:
+            if not is_page:
+                refuse_web_page(path)
             return path.read_text(encoding="utf-8", errors="replace")
+
+        return self.read(url, parse)
 
     def peek(self, url: str) -> httpx.Response:
         """The headers and final address alone. Not every server answers HEAD, so this is a GET left unread."""
@@ -163,9 +177,13 @@ def _write(response: httpx.Response, path: Path, most_bytes: int) -> None:
 
 def _failure(response: httpx.Response) -> Refusal:
     status = response.status_code
-    # Only ERDDAP's own explanation is quoted: other bodies are whole pages, and may echo the request.
-    reason = re.search(r'message="([^\n]{1,300})";', next(response.iter_text(2048), ""))
+    # Only ERDDAP's and THREDDS's own explanations are quoted: other bodies are whole pages, and may echo the request.
+    is_thredds = "/ncss/" in response.url.path and "text/plain" in response.headers.get("Content-Type", "")
+    pattern = r"(\S[^\r\n]{0,300})" if is_thredds else r'message="([^\n]{1,300})";'
+    reason = re.search(pattern, next(response.iter_text(2048), ""))
     message = f"HTTP {status} ({reason[1] if reason else response.reason_phrase})"
+    if status == 413 or (status == 403 and is_thredds and "too large" in message.lower()):
+        return TooLarge(message)
     if status == 403:
         return Refusal(f"{message}; the server refuses this address, so ask its operators or use another source")
     if status not in TRANSIENT_STATUSES:

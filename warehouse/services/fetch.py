@@ -1,7 +1,8 @@
 """Brings a source that lies behind a service or a URL into a local folder."""
 
 import pkgutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -43,51 +44,63 @@ def fetch(
     progress: gridded.Progress = lambda done, total: None,
 ) -> Fetched:
     """`folder` belongs to this source alone. A file whose data did not change is left untouched."""
-    problem, is_gridded = None, isinstance(source, OceanSource) and source.service
-    try:
-        if isinstance(source, OceanSource) and source.service:
-            request = (
-                source.service,
-                source.url,
-                source.dataset,
-                source.variable,
-                source.depths_m,
-                float(needs.degrees),
-            )
-            by_box = {box: Shelf(folder, (*request, tuple(box)), today) for box in plan.boxes(needs.grids)}
-            shelves, kind = list(by_box.values()), _service(source.service)
-            with Client(kind.seconds_apart) as client:
-                gridded.update(kind(source, client), by_box, needs.degrees, needs.first_day, today, progress)
-        else:
-            shelves = [Shelf(folder, source.path, today)]
-            with Client() as client:
-                files.update(str(source.path), shelves[0], client, _check_for(source))
-        clear_unused(folder, today)
-    except Refusal as refusal:
-        problem = f"{name}: {refusal}"
-    return Fetched(gridded.files_in_step(shelves) if is_gridded else shelves[0].files, problem)
+    problems: list[str] = []
+    if not (isinstance(source, OceanSource) and source.service):
+        shelf = Shelf(folder, source.path, today)
+        with _noting(problems), Client() as client:
+            files.update(str(source.path), shelf, client, _check_for(source))
+            clear_unused(folder, today)
+        return Fetched(shelf.files, f"{name}: {problems[0]}" if problems else None)
+
+    held: list[list[Path]] = []
+    for host in source.hosts:  # their stamps and pixels may differ, so one host's files are never mixed with another's
+        kind = _service(host)
+        request = (f"{host.service}{kind.revision or ''}", host.url, host.dataset, host.variable, host.depths_m)
+        shelves = {
+            box: Shelf(folder, (*request, float(needs.degrees), tuple(box)), today) for box in plan.boxes(needs.grids)
+        }
+        with _noting(problems), Client(kind.seconds_apart) as client:
+            gridded.update(kind(host, client), shelves, needs.degrees, needs.first_day, today, progress)
+            clear_unused(folder, today)
+            return Fetched(gridded.files_in_step(list(shelves.values())), None)
+        held.append(gridded.files_in_step(list(shelves.values())))
+    return Fetched(max(held, key=gridded.reach), f"{name}: {'; '.join(problems)}")
 
 
 def probe(name: str, source: AnySource) -> str:
-    """What a few quick requests show of the source, with no retries and no large download."""
+    """What a few quick requests show of the source, with no retries and no large download. One good host is enough."""
+    hosts = source.hosts if isinstance(source, OceanSource) else [source]
+    findings, answers = list[str](), 0
+    for host in hosts:
+        with _noting(findings), Client(patient=False) as client:
+            findings.append(_probe(host, client))
+            answers += 1
+    if not answers:
+        raise Refusal(f"{name}: {'; '.join(findings)}")
+    return "; ".join(findings)
+
+
+def _probe(source: AnySource, client: Client) -> str:
+    if isinstance(source, OceanSource) and source.service:
+        newest = _service(source)(source, client).newest(date.today())
+        return f"{source.dataset} has {source.variable} up to {newest.date()}"
+    url = files.locate(str(source.path), client)
+    headers = client.peek(url).headers
+    if "html" in headers.get("Content-Type", ""):
+        raise Refusal(f"{shown(url)}: it sends a web page; to follow a link there, add #FILENAME to path")
+    return f"{shown(url)} answers" + (f", last changed {when}" if (when := headers.get("Last-Modified")) else "")
+
+
+@contextmanager
+def _noting(problems: list[str]) -> Iterator[None]:
     try:
-        with Client(patient=False) as client:
-            if isinstance(source, OceanSource) and source.service:
-                newest = _service(source.service)(source, client).newest(date.today())
-                return f"{source.dataset} has {source.variable} up to {newest.date()}"
-            url = files.locate(str(source.path), client)
-            headers = client.peek(url).headers
-            if "html" in headers.get("Content-Type", ""):
-                raise Refusal(f"{shown(url)}: it sends a web page; to follow a link there, add #FILENAME to path")
-            return f"{shown(url)} answers" + (
-                f", last changed {when}" if (when := headers.get("Last-Modified")) else ""
-            )
+        yield
     except Refusal as refusal:
-        raise Refusal(f"{name}: {refusal}") from None
+        problems.append(str(refusal))
 
 
-def _service(name: str) -> type[Service]:
-    return pkgutil.resolve_name(SERVICES[name])
+def _service(source: OceanSource) -> type[Service]:
+    return pkgutil.resolve_name(SERVICES[str(source.service)])
 
 
 def _check_for(source: AnySource) -> Callable[[Path], object]:

@@ -16,7 +16,7 @@ import numpy as np
 from warehouse.config.ocean import OceanSource
 from warehouse.errors import Refusal
 from warehouse.services import plan
-from warehouse.services.client import refuse_web_page
+from warehouse.services.client import TooLarge, refuse_web_page
 from warehouse.services.service import Catalogue, Piece, Service
 from warehouse.services.shelf import Shelf
 from warehouse.sources.ocean.file import OceanFile
@@ -24,6 +24,7 @@ from warehouse.sources.ocean.storage import open_netcdf
 
 REVISED_FOR = timedelta(days=70)
 MOST_BYTES_IN_ALL = 50_000_000_000
+ROUNDING_DEGREES = 0.004
 STAMP = "%Y%m%dT%H%M%S"
 RECENT = "recent_"
 
@@ -51,7 +52,35 @@ def update(
     stamps = _finished([stamp for stamp in catalogue.stamps if stamp.date() >= since], today)
     if not stamps:
         raise Refusal(f"{service.source.dataset} has nothing from {since} on; it ends on {catalogue.stamps[-1].date()}")
-    orders = _orders(service, catalogue, stamps, shelves, degrees)
+    most_steps = plan.MOST_STEPS_IN_A_REQUEST
+    while True:
+        orders = _orders(service, catalogue, stamps, shelves, degrees, most_steps)
+        try:
+            _download(service, orders, progress)
+            break
+        except TooLarge as refusal:
+            if not (most_steps := max(len(order.piece.stamps) for order in orders) // 2):
+                raise Refusal(f"{refusal}; one time step is too much, so choose a smaller box") from None
+    for shelf in shelves.values():
+        current = {order.name for order in orders if order.shelf is shelf}
+        for file in shelf.files:
+            if file.name.startswith(RECENT) and file.name not in current and _span(file)[1] <= stamps[-1]:
+                file.unlink()
+        shelf.note(complete_from=min(first_day.isoformat(), shelf.notes.get("complete_from", "9999")))
+
+
+def files_in_step(shelves: Sequence[Shelf]) -> list[Path]:
+    """While a new box is still being filled, the others' later files would pass for whole periods."""
+    unfinished = [shelf for shelf in shelves if "complete_from" not in shelf.notes]
+    ends = [reach(shelf.files) for shelf in unfinished]
+    return [file for shelf in shelves for file in shelf.files if _span(file)[0] <= min(ends, default=datetime.max)]
+
+
+def reach(files: Sequence[Path]) -> datetime:
+    return max((_span(file)[1] for file in files), default=datetime.min)
+
+
+def _download(service: Service, orders: Sequence[Order], progress: Progress) -> None:
     if (total := 4 * sum(order.piece.size for order in orders)) > MOST_BYTES_IN_ALL:
         raise Refusal(
             f"{service.source.dataset}: {total / 1e9:,.0f} GB would be downloaded, and the limit is "
@@ -68,19 +97,6 @@ def update(
             progress(done := done + 1, len(orders))
         for order in arrived:
             _put_away(order, service.source.variable)
-    for shelf in shelves.values():
-        current = {order.name for order in orders if order.shelf is shelf}
-        for file in shelf.files:
-            if file.name.startswith(RECENT) and file.name not in current and _span(file)[1] <= stamps[-1]:
-                file.unlink()
-        shelf.note(complete_from=min(first_day.isoformat(), shelf.notes.get("complete_from", "9999")))
-
-
-def files_in_step(shelves: Sequence[Shelf]) -> list[Path]:
-    """While a new box is still being filled, the others' later files would pass for whole periods."""
-    unfinished = [shelf for shelf in shelves if "complete_from" not in shelf.notes]
-    ends = [max((_span(file)[1] for file in shelf.files), default=datetime.min) for shelf in unfinished]
-    return [file for shelf in shelves for file in shelf.files if _span(file)[0] <= min(ends, default=datetime.max)]
 
 
 def _unsettled_from(shelf: Shelf, first_day: date) -> date:
@@ -101,6 +117,7 @@ def _orders(
     stamps: Sequence[datetime],
     shelves: Mapping[plan.Box, Shelf],
     degrees: float,
+    most_steps: int,
 ) -> list[Order]:
     stride = plan.stride_for(catalogue, degrees) if service.can_stride else 1
     levels = plan.levels_for(catalogue, service.source.depths_m)
@@ -118,7 +135,7 @@ def _orders(
         held = [_span(file) for file in shelf.files if file.name.endswith(ending) and not file.name.startswith(RECENT)]
         missing = {stamp for stamp in stamps if not any(first <= stamp <= last for first, last in held)}
         for prefix, wanted in (("", missing - recent), (RECENT, missing & recent)):
-            for run in plan.requests(stamps, wanted, largest):
+            for run in plan.requests(stamps, wanted, largest, most_steps):
                 name = f"{prefix}{run[0]:{STAMP}}_{run[-1]:{STAMP}}{ending}"
                 orders.append(Order(Piece(catalogue, run, rows, columns, levels), shelf, name))
     return sorted(orders, key=lambda order: order.piece.stamps[0])
@@ -136,15 +153,24 @@ def _check(piece: Piece, source: OceanSource, path: Path) -> None:
     if file.stamps != piece.stamps:
         asked, sent = (f"{len(each)} steps from {min(each, default=None)}" for each in (piece.stamps, file.stamps))
         raise Refusal(f"it was asked for {asked} and sent other dates: {sent}")
-    for asked_for, got, spacing in zip(
-        (piece.lats, piece.lons), (file.pixels.lats, file.pixels.lons), file.pixels.spacing, strict=True
+    for asked_for, got, axis in (
+        (piece.lats, file.pixels.lats, piece.catalogue.lats),
+        (piece.lons, file.pixels.lons, piece.catalogue.lons),
     ):
-        apart = np.abs((got[:, np.newaxis] - asked_for[[0, -1]] + 180) % 360 - 180).min(axis=0)
-        if apart.max() > spacing / 4 or not 0 <= got.size - asked_for.size <= 4:
+        if not (is_listed := _is_among(got, axis)).all():
+            raise Refusal(f"it sent pixels at {got[~is_listed][0]:g}°, which is not on the dataset's axis")
+        if not _is_among(asked_for, got).all() or got.size > asked_for.size + 4:
             raise Refusal(
                 f"it was asked for {asked_for.size} pixels from {asked_for[0]:g}° to {asked_for[-1]:g}° "
                 f"and sent another extent: {got.size} from {got[0]:g}° to {got[-1]:g}°"
             )
+
+
+def _is_among(degrees: np.ndarray, axis: np.ndarray) -> np.ndarray:
+    """Give or take rounding, and whole turns of the globe."""
+    centres = np.sort(np.add.outer([-360, 0, 360], axis % 360), axis=None)
+    below, above = (np.searchsorted(centres, degrees % 360 + side * ROUNDING_DEGREES) for side in (-1, 1))
+    return below < above
 
 
 def _put_away(order: Order, variable: str) -> None:

@@ -76,9 +76,11 @@ def levels_for(catalogue: Catalogue, depths_m: Sequence[float]) -> range:
     return range(min(levels), max(levels) + 1)
 
 
-def requests(stamps: Sequence[datetime], wanted: set[datetime], values_in_a_step: int) -> list[list[datetime]]:
+def requests(
+    stamps: Sequence[datetime], wanted: set[datetime], values_in_a_step: int, most_steps: int
+) -> list[list[datetime]]:
     """The wanted stamps in unbroken runs, cut at the ends of years, or of months if a year has too many."""
-    most = max(1, min(MOST_STEPS_IN_A_REQUEST, MOST_VALUES_IN_A_REQUEST // values_in_a_step))
+    most = max(1, min(most_steps, MOST_VALUES_IN_A_REQUEST // values_in_a_step))
     is_daily = len(stamps) > 1 and (stamps[-1] - stamps[0]).days < 4 * len(stamps)
     grouped = groupby(stamps, lambda stamp: (stamp in wanted, stamp.year, is_daily and stamp.month))
     runs = [list(run) for (is_wanted, *_), run in grouped if is_wanted]

@@ -1,77 +1,107 @@
-"""NOAA PSL's subset service, for OISST, ERSST and GODAS."""
+"""NOAA PSL's THREDDS subset service, for OISST, ERSST and GODAS."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from datetime import date, datetime
+from functools import cache
+from itertools import product
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from urllib.parse import urlencode
+from xml.etree import ElementTree
 
 import numpy as np
+import xarray as xr
 
+from warehouse.config.ocean import OceanSource
 from warehouse.errors import Refusal
-from warehouse.services.client import NotFound, refuse_web_page, shown
+from warehouse.services.client import Client, NotFound, refuse_web_page, shown
 from warehouse.services.service import Catalogue, Piece, Service
-from warehouse.sources.ocean.file import OceanFile
-
-# The service has no list of a dataset's axes, so they are read off small samples: wide enough for two 2.5° pixels.
-SAMPLE_LATS, SAMPLE_LONS = (-2.5, 2.5), (177.5, 182.5)
+from warehouse.sources.ocean.axes import levels_m
+from warehouse.sources.ocean.times import read_stamps
 
 
 class Psl(Service):
     usual_url = "https://psl.noaa.gov/thredds/ncss/grid/Datasets"
+    revision = 1
+
+    def __init__(self, source: OceanSource, client: Client) -> None:
+        super().__init__(source, client)
+        self._listed = cache(self._list)
 
     def catalogue(self, since: date, today: date) -> Catalogue:
-        stamps = self._stamps(since, today)
-        meridian = self._sample(stamps[-1], stamps[-1], (-90, 90))
-        spacing = 360 / round(360 / meridian.pixels.spacing[1])
-        lons = meridian.pixels.lons[0] % spacing + np.arange(round(360 / spacing)) * spacing
-        return Catalogue(stamps, meridian.pixels.lats, lons, meridian.levels)
+        years = range(min(since, today).year, today.year + 1)
+        first = self._first_found(years)
+        if "{year}" not in str(self.source.dataset):
+            return first
+        last = self._first_found(years[::-1])
+        years = range(first.stamps[0].year, last.stamps[-1].year + 1)
+        ends = sorted({*first.stamps, *last.stamps})
+        months = [datetime(year, month, 1) for year, month in product(years, range(1, 13))]
+        stamps = [month for month in months if ends[0] <= month <= ends[-1]]
+        # Monthly years are all alike, so those between need no request. Each download is checked for its dates.
+        if [stamp for stamp in stamps if stamp.year not in years[1:-1]] != ends:
+            stamps = [stamp for year in years for stamp in self._first_found([year]).stamps]
+        return replace(last, stamps=stamps)
 
     def download(self, piece: Piece, path: Path, check: Callable[[Path], None]) -> None:
-        # A little past the outer centres, so that rounding loses none of them.
-        lats = (max(piece.lats.min() - 0.01, -90), min(piece.lats.max() + 0.01, 90))
-        lons = (max(piece.lons.min() - 0.01, 0), piece.lons.max() + 0.01)
-        self.client.save(self._subset(piece.stamps[0], piece.stamps[-1], lats, lons), path, check)
+        # A little past the outer centres, so that rounding loses none of them. But a `west` before the axis's first
+        # centre wraps round, and the whole reply is then labelled a pixel too far east.
+        west = max(piece.lons.min() - 0.01, np.ceil(piece.catalogue.lons.min() * 1e4) / 1e4)
+        edges = {"south": max(piece.lats.min() - 0.01, -90), "north": min(piece.lats.max() + 0.01, 90)}
+        edges |= {"west": west, "east": piece.lons.max() + 0.01}
+        query = {"var": self.source.variable} | {side: f"{edge:.4f}" for side, edge in edges.items()}
+        query |= {"time_start": f"{piece.stamps[0].isoformat()}Z", "time_end": f"{piece.stamps[-1].isoformat()}Z"}
+        url = f"{self._file(piece.stamps[0].year)}?{urlencode(query | {'accept': 'netcdf4'}, safe=':')}"
+        self.client.save(url, path, check)
 
     def newest(self, today: date) -> datetime:
-        return self._stamps(date(today.year - 1, 1, 1), today)[-1]
+        return self._first_found([today.year, today.year - 1]).stamps[-1]
 
-    def _stamps(self, since: date, today: date) -> list[datetime]:
-        first, last = (datetime.combine(day, datetime.min.time()) for day in (since, today))
-        spans = [(first, last)]
-        if "{year}" in str(self.source.dataset):
-            years = range(since.year, today.year + 1)
-            spans = [(max(first, datetime(year, 1, 1)), min(last, datetime(year, 12, 31, 23))) for year in years]
-        stamps: list[datetime] = []
-        absent = NotFound(f"{shown(self.url)}: {self.source.dataset} has nothing from {since} on")
-        for start, end in spans:
-            try:
-                found = self._sample(start, end, SAMPLE_LATS).stamps
-            except NotFound as error:  # a year before the series began, or one whose file is not out yet
-                absent = error
-                continue
-            if stamps and found[0].year > stamps[-1].year + 1:
-                raise absent
-            stamps += found
-        if not stamps:
-            raise absent
-        return stamps
+    def _file(self, year: int) -> str:
+        return f"{self.url}/{str(self.source.dataset).replace('{year}', str(year))}"
 
-    def _sample(self, first: datetime, last: datetime, lats: Sequence[float]) -> OceanFile:
-        samples = []
+    def _first_found(self, years: Sequence[int]) -> Catalogue:
+        """The series may begin after the first year, and this year's file may not be out yet."""
+        *others, last = dict.fromkeys(map(self._file, years))
+        for file in others:
+            with suppress(NotFound):
+                return self._listed(file)
+        return self._listed(last)
 
-        def check(path: Path) -> None:
-            refuse_web_page(path)
-            samples.append(OceanFile(path, self.source))
-            if not samples[-1].pixels.lons.size > 1:
-                raise Refusal("its pixels are wider than 2.5°")
+    def _list(self, file: str) -> Catalogue:
+        grids = self.client.read(f"{file}/dataset.xml", _grids)
+        if (axes := grids.get(self.source.variable)) is None:
+            raise Refusal(f"{shown(file)}: no variable {self.source.variable!r}; it has {', '.join(grids)}")
+        if not {"Time", "Lat", "Lon"} <= set(axes) or len(axes) > 4:
+            raise Refusal(f"{shown(file)}: not a grid of time, latitude, longitude and at most a depth")
+        time, lats, lons = map(axes.pop, ("Time", "Lat", "Lon"))
+        stamps = [
+            datetime.fromisoformat(each.isoformat(timespec="seconds")) for each in read_stamps(time.values, time.attrs)
+        ]
+        return Catalogue(stamps, lats.values, lons.values, levels_m(*axes.values()) if axes else np.zeros(1))
 
-        with TemporaryDirectory() as folder:
-            self.client.save(self._subset(first, last, lats, SAMPLE_LONS), Path(folder) / "sample.nc", check)
-        return samples[-1]
 
-    def _subset(self, first: datetime, last: datetime, lats: Sequence[float], lons: Sequence[float]) -> str:
-        edges = dict(zip(("south", "north", "west", "east"), (f"{edge:.4f}" for edge in (*lats, *lons)), strict=True))
-        times = {"time_start": f"{first.isoformat()}Z", "time_end": f"{last.isoformat()}Z"}
-        query = urlencode({"var": self.source.variable, **edges, **times, "accept": "netcdf4"}, safe=":")
-        return f"{self.url}/{str(self.source.dataset).replace('{year}', str(first.year))}?{query}"
+def _grids(path: Path) -> dict[str, dict[str, xr.Variable]]:
+    """Each variable's axes, by their `axisType`."""
+    if b"<gridDataset" not in (text := path.read_bytes()):
+        refuse_web_page(path)
+    try:
+        root = ElementTree.fromstring(text)
+        axes = {axis.attrib["name"]: (axis.get("axisType", ""), _axis(axis)) for axis in root.iter("axis")}
+        return {
+            grid.attrib["name"]: dict(axes[each.attrib["name"]] for each in group.iter("axisRef"))
+            for group in root.iter("gridSet")
+            for grid in group.iter("grid")
+        }
+    except (ElementTree.ParseError, KeyError, ValueError):
+        raise Refusal("its list of axes cannot be read") from None
+
+
+def _axis(axis: ElementTree.Element) -> xr.Variable:
+    (listed,) = axis.iter("values")
+    values = np.array((listed.text or "").split(), float)
+    if not values.size:  # evenly spaced; intervals start at their edge
+        places = np.arange(int(listed.attrib["npts"])) + (listed.get("spacing") == "regularInterval") / 2
+        values = float(listed.attrib["start"]) + places * float(listed.get("resolution", listed.get("increment", "0")))
+    return xr.Variable("axis", values, {each.get("name"): each.get("value") for each in axis.iter("attribute")})

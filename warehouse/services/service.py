@@ -50,6 +50,7 @@ class Service(ABC):
 
     usual_url = ""
     seconds_apart = 1.0
+    revision = 0  # raise it when earlier downloads may be wrong, so that all is downloaded again
     can_stride = False  # whether it can send every nth pixel; if not, a piece's ranges have a step of 1
 
     def __init__(self, source: OceanSource, client: Client) -> None:

@@ -14,6 +14,8 @@ from warehouse.config.ocean import IndexSource, OceanSource
         ({"service": "psl"}, "needs dataset"),
         ({"service": "psl", "dataset": "a", "climatology": True}, "read from path"),
         ({"service": "psl", "dataset": "a", "url": "psl.noaa.gov"}, "starts with https"),
+        ({"path": "a.nc", "fallback": {"service": "psl", "dataset": "a"}}, "go with service"),
+        ({"service": "psl", "dataset": "a", "fallback": {"service": "erdap", "dataset": "a"}}, "one of erddap"),
         ({"path": "a.nc", "depths_m": [100, 100.0]}, "names a depth twice"),
     ],
 )

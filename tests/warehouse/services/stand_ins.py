@@ -5,7 +5,7 @@ import re
 import tempfile
 import threading
 from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
@@ -72,6 +72,10 @@ def error(status, message, **headers):
     return Reply(f'Error {{\n    code={status};\n    message="{message}";\n}}\n'.encode(), status, headers)
 
 
+def plain(status, reason):
+    return Reply(reason.encode(), status, {"Content-Type": "text/plain"})
+
+
 def netcdf(dataset, layout):
     with tempfile.TemporaryDirectory() as folder:
         dataset.to_netcdf(Path(folder) / "reply.nc", format=layout)
@@ -84,6 +88,7 @@ class Services:
     def __init__(self):
         self.erddap, self.psl, self.files = {}, {}, {}
         self.requests, self.faults, self.spoil, self.outage = [], deque(), "", None
+        self.most_values = np.inf
         services = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -118,31 +123,72 @@ class Services:
                 return error(404, f"Not Found: Currently unknown datasetID={found[1] or found[2]}")
             if "[" in query:
                 return Reply(WEB_PAGE, 400)
-            return info(product) if found[1] else (axis if found[3] == "csv" else griddap)(product, unquote(query))
+            if found[3] == "nc":
+                return griddap(product, unquote(query), self.most_values)
+            return info(product) if found[1] else axis(product, unquote(query))
         if path.startswith("/thredds/ncss/grid/Datasets/"):
-            return self.subset(path.split("/Datasets/")[1], {key: value for key, (value,) in parse_qs(query).items()})
+            return self.thredds(path.split("/Datasets/")[1], {key: value for key, (value,) in parse_qs(query).items()})
         if isinstance(file := self.files.get(path, Reply(WEB_PAGE, 404)), Reply):
             return file
         tag = f'"{hashlib.sha256(file).hexdigest()}"'
         return Reply(status=304) if headers["If-None-Match"] == tag else Reply(file, headers={"ETag": tag})
 
-    def subset(self, path, query):
-        year = re.search(r"\.(\d{4})\.nc$", path)
-        product = self.psl.get(path.replace(year[1], "{year}") if year else path)
-        if (
-            product is None
-            or not (in_file := np.char.startswith(product.stamps.astype(str), year[1] if year else "")).any()
-        ):
-            return Reply(b"FileNotFound", 404)
-        first, last = (np.datetime64(query[key].removesuffix("Z")) for key in ("time_start", "time_end"))
-        chosen = {
-            "time": in_file & (product.stamps >= first) & (product.stamps <= last),
-            "latitude": (product.lats >= float(query["south"])) & (product.lats <= float(query["north"])),
-            "longitude": (product.lons >= float(query["west"])) & (product.lons <= float(query["east"])),
-        }
-        if query["var"] != product.variable or not all(each.any() for each in chosen.values()):
-            return Reply(b"The request does not intersect the dataset", 400)
-        return netcdf(product.window(**chosen).rename(latitude="lat", longitude="lon"), "NETCDF4")
+    def thredds(self, path, query):
+        file = path.removesuffix("/dataset.xml")
+        year = re.search(r"\.(\d{4})\.nc$", file)
+        if product := self.psl.get(file.replace(year[1], "{year}") if year else file):
+            in_file = np.char.startswith(product.stamps.astype(str), year[1] if year else "")
+            product = replace(product, stamps=product.stamps[in_file])
+        if not product or not product.stamps.size:
+            return plain(404, "FileNotFound: No such file or directory")
+        return subset(product, query, self.most_values) if file == path else description(product)
+
+
+def description(product):
+    """As THREDDS 5 writes it: an evenly spaced axis does not list its values."""
+    kinds = {"time": "Time", "zlev": "Height", "latitude": "Lat", "longitude": "Lon"}
+    units = {"time": "days since 1800-01-01 00:00:0.0", "zlev": "m"}
+    axes = product.axes | {"time": (product.stamps - np.datetime64("1800-01-01")) / np.timedelta64(1, "D")}
+    text = ""
+    for name, values in axes.items():
+        steps = np.diff(values)
+        is_even = np.allclose(steps, steps[:1])
+        resolution = f' resolution="{steps.mean()}"' if steps.size else ""
+        text += (
+            f'<axis name="{name}" shape="{values.size}" type="double" axisType="{kinds[name]}">'
+            f'<attribute name="units" value="{units.get(name, "degrees")}"/>'
+            f'<values spacing="{"" if is_even else "ir"}regularPoint" npts="{values.size}" start="{values[0]}" '
+            f'end="{values[-1]}"{resolution}>'
+            f"{'' if is_even else ' '.join(map(str, values))}</values></axis>"
+        )
+    references = "".join(f'<axisRef name="{name}"/>' for name in axes)
+    text += f'<gridSet name="{" ".join(axes)}">{references}<grid name="{product.variable}" type="float"/></gridSet>'
+    return Reply(f'<?xml version="1.0" encoding="UTF-8"?>\n<gridDataset location="x">{text}</gridDataset>'.encode())
+
+
+def subset(product, query, most_values):
+    first, last = (np.datetime64(query[key].removesuffix("Z")) for key in ("time_start", "time_end"))
+    west, spacing = float(query["west"]), product.lons[1] - product.lons[0]
+    inside = {
+        "time": (product.stamps >= first) & (product.stamps <= last),
+        "latitude": (product.lats >= float(query["south"])) & (product.lats <= float(query["north"])),
+        "longitude": (product.lons + spacing / 2 > west) & (product.lons <= float(query["east"])),
+    }
+    if query["var"] != product.variable:
+        return plain(400, f"Variable: {query['var']} is not contained in the requested dataset")
+    if not all(each.any() for each in inside.values()):
+        return plain(400, "The requested range does not intersect the actual range")
+    if inside["time"].sum() > 300:
+        return Reply(WEB_PAGE, 502)
+    chosen = {name: np.flatnonzero(each) for name, each in inside.items()}
+    if wraps := west < product.lons[0]:  # it starts from the last column, and counts the labels from `west`
+        chosen["longitude"] = np.r_[-1, chosen["longitude"]]
+    window = product.window(**chosen)
+    if wraps:
+        window["longitude"] = west + spacing * np.arange(chosen["longitude"].size)
+    if window[product.variable].size > most_values:
+        return plain(403, f"Request Too Large: NCSS response too large, max = {most_values}")
+    return netcdf(window.rename(latitude="lat", longitude="lon"), "NETCDF4")
 
 
 def info(product):
@@ -163,7 +209,7 @@ def axis(product, name):
     return Reply("\n".join([name, "UTC" if name == "time" else "degrees", *values, ""]).encode())
 
 
-def griddap(product, query):
+def griddap(product, query, most_values):
     if query.split("[")[0] != product.variable:
         return error(500, "Internal Server Error: destinationVariableName wasn't found")
     indices = {}
@@ -173,7 +219,9 @@ def griddap(product, query):
         if last >= len(values):
             return error(400, f"Query error: {name} Stop={last} is invalid")
         indices[name] = slice(first, last + 1, int(stride))
-    return netcdf(product.window(**indices), "NETCDF3_CLASSIC")
+    if (window := product.window(**indices))[product.variable].size > most_values:
+        return error(413, "Payload Too Large: Your query produced too much data")
+    return netcdf(window, "NETCDF3_CLASSIC")
 
 
 def nearest(values, text):

@@ -1,3 +1,4 @@
+import re
 import time
 from dataclasses import replace
 from datetime import date
@@ -6,14 +7,17 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from tests.warehouse.services.stand_ins import WEB_PAGE, Product, Reply, days, error, months, netcdf
+from tests.warehouse.services.stand_ins import WEB_PAGE, Product, Reply, days, error, months, netcdf, plain
 from tests.warehouse.sources.ocean.netcdf import EIGHT_DAYS, plain_means, reduced
 from warehouse.config.ocean import OceanSource
 from warehouse.errors import Refusal
 from warehouse.grid import Grid
 from warehouse.services import gridded
+from warehouse.services.client import Client
 from warehouse.services.erddap import Erddap
 from warehouse.services.fetch import Needs, fetch, probe
+from warehouse.services.psl import Psl
+from warehouse.sources.ocean.file import OceanFile
 
 TODAY = date(2021, 3, 10)
 DATELINE, GREENWICH = Grid.over((-10, 10), (170, -170), 5), Grid.over((-10, 10), (-10, 10), 5)
@@ -192,6 +196,102 @@ def test_other_dates_or_places_than_asked_for_are_not_kept(services, product, tm
     services.faults += [lambda _: netcdf(product.window(**window), "NETCDF3_CLASSIC")] * 4
     fetched = fetch("sst", erddap(services), NEEDS, tmp_path, TODAY)
     assert cause in fetched.problem and not fetched.files
+
+
+@pytest.mark.parametrize("axis", ["latitude", "longitude"])
+def test_a_reply_off_the_datasets_own_axes_is_not_kept(services, product, tmp_path, axis):
+    window = product.window(time=slice(12, 24), latitude=slice(49, 71), longitude=slice(0, 11))
+    services.spoil = DATA
+    services.faults += [lambda _: netcdf(window.assign_coords({axis: window[axis] - 0.01}), "NETCDF3_CLASSIC")] * 4
+    fetched = fetch("sst", erddap(services), NEEDS, tmp_path, TODAY)
+    assert "not on the dataset's axis" in fetched.problem and not fetched.files
+
+
+def test_what_psl_sent_to_an_earlier_version_is_downloaded_again(services, product, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(Psl, "revision", 0, raising=False)
+        old = fetch("sst", psl(services), NEEDS, tmp_path, TODAY).files
+    new = fetch("sst", psl(services), NEEDS, tmp_path, TODAY).files
+    assert len(old) == len(new) > 0 and not set(old) & set(new)
+
+
+def test_psl_lists_thirty_years_of_months_in_two_requests(services, product, tmp_path):
+    services.psl["sea/sst.{year}.nc"].stamps = months("1991-09", "2021-01")
+    with Client() as client:
+        catalogue = Psl(psl(services), client).catalogue(date(1991, 1, 1), TODAY)
+    assert catalogue.stamps == months("1991-09", "2021-01").tolist()
+    assert [request.partition("sst.")[2] for request in services.requests] == [
+        f"{year}.nc/dataset.xml" for year in (1991, 2021)
+    ]
+
+
+def test_psl_sends_daily_steps_a_month_at_a_time(services, product, tmp_path):
+    services.psl["sea/sst.{year}.nc"].stamps = stamps = days("2019-12-01", "2021-01-20")
+    fetched = fetch("sst", psl(services), NEEDS, tmp_path, TODAY)
+    assert fetched.problem is None
+    assert [stamp for file in fetched.files for stamp in OceanFile(file, psl(services)).stamps] == stamps.tolist()
+    asked = re.findall(r"time_start=(\d+-\d+).*time_end=(\d+-\d+)", "\n".join(services.requests))
+    assert {first == last for first, last in asked} == {True}
+
+
+@pytest.mark.parametrize(
+    ("keys", "needs", "cause"),
+    [
+        ({"dataset": "nowhere.nc"}, {}, "HTTP 404 (FileNotFound: No such file or directory)"),
+        ({"variable": "temp"}, {}, "no variable 'temp'; it has sst"),
+        ({}, {"first_day": date(2021, 2, 1)}, "ends on 2021-01-01"),
+    ],
+)
+def test_what_psl_lacks_is_named(services, product, tmp_path, keys, needs, cause):
+    assert cause in fetch("sst", psl(services, **keys), replace(NEEDS, **needs), tmp_path, TODAY).problem
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        (plain(400, "Invalid Range: no such time\n at some.Class"), "HTTP 400 (Invalid Range: no such time)"),
+        (Reply(WEB_PAGE, 403), "HTTP 403 (Forbidden); the server refuses this address"),
+        (Reply(WEB_PAGE), "a web page"),
+        (Reply(b"<?xml version='1.0'?><gridDataset><axis"), "axes cannot be read"),
+    ],
+)
+def test_psls_reason_is_passed_on(services, product, tmp_path, reply, cause):
+    services.outage = reply
+    assert cause in fetch("sst", psl(services), NEEDS, tmp_path, TODAY).problem
+
+
+@pytest.mark.parametrize("service", [erddap, psl])
+def test_a_request_that_is_too_large_is_asked_for_in_parts(services, product, tmp_path, service):
+    whole = reduced(fetch("sst", service(services), NEEDS, tmp_path / "whole", TODAY).files, DATELINE, variable="sst")
+    services.most_values = 1500
+    fetched = fetch("sst", service(services), NEEDS, tmp_path / "parts", TODAY)
+    assert fetched.problem is None
+    np.testing.assert_equal(reduced(fetched.files, DATELINE, variable="sst"), whole)
+    services.most_values = 10
+    problem = fetch("sst", service(services), NEEDS, tmp_path / "parts", TODAY).problem
+    assert "Too Large" in problem and "smaller box" in problem and "address" not in problem
+
+
+def test_the_fallback_stands_in_for_a_host_that_refuses(services, product, tmp_path):
+    source = erddap(services, fallback=psl(services).model_dump(include={"service", "url", "dataset"}))
+    first = fetch("sst", source, NEEDS, tmp_path, TODAY).files
+    assert not any("thredds" in request for request in services.requests)
+
+    services.spoil, services.psl["sea/sst.{year}.nc"].stamps = "erddap", months("2018-01", "2021-02")
+    services.faults += [lambda _: error(403, "Forbidden")] * 2
+    second = fetch("sst", source, NEEDS, tmp_path, TODAY)
+    assert second.problem is None and not set(first) & set(second.files)
+    assert max(reduced(second.files, DATELINE, variable="sst")) == "2021-02"
+
+    services.outage = error(403, "Forbidden")
+    neither = fetch("sst", source, NEEDS, tmp_path, TODAY)
+    assert neither.files == second.files and neither.problem.count("HTTP 403") == 2
+
+
+def test_a_probe_tries_both_hosts(services, product):
+    services.psl["sst.nc"] = services.psl["sea/sst.{year}.nc"]
+    fallback = psl(services, dataset="sst.nc").model_dump(include={"service", "url", "dataset"})
+    assert re.search("HTTP 404.*up to 2021-01-01", probe("sst", erddap(services, dataset="gone", fallback=fallback)))
 
 
 def test_a_dataset_that_moved_is_followed(services, product, tmp_path):
