@@ -11,6 +11,7 @@ from warehouse.config.catch import CatchSource, Columns
 from warehouse.config.compute import Compute
 from warehouse.config.fishery import Fishery
 from warehouse.config.ocean import IndexSource, OceanSource
+from warehouse.config.port import Port
 from warehouse.config.project import Project
 from warehouse.home import Home
 from warehouse.store.dictionary import as_markdown
@@ -24,6 +25,7 @@ SECTIONS: dict[str, type[BaseModel]] = {
     "`[ocean.NAME]`": OceanSource,
     "`[index.NAME]`": IndexSource,
     "`[area.NAME]`": Area,
+    "`[port.NAME]`": Port,
     "`[compute]`": Compute,
 }
 CONFIGURATION = """# Configuration

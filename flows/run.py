@@ -22,9 +22,11 @@ from flows.progress import Progress
 from warehouse.areas.sync import sync_areas
 from warehouse.config.project import Project, load_project
 from warehouse.errors import Refusal
+from warehouse.exports.screening import screen_forecasts
 from warehouse.home import Home
 from warehouse.ingest.definition import refuse_mixing
 from warehouse.ingest.files import forget_unused
+from warehouse.ports.sync import sync_ports
 from warehouse.report.page import write_report
 from warehouse.services.folders import clear_abandoned
 from warehouse.store import lock, runs
@@ -139,14 +141,21 @@ def _apply_areas(run: Run) -> None:
 def _publish(run: Run) -> None:
     run.progress.show("publishing")
     clear_abandoned(run.project, run.home, run.today)
+    try:
+        with transaction(run.db):
+            sync_ports(run.db, run.project.port)
+    except Refusal as refusal:
+        run.fail(refusal)
+    public = [f"catch.{key}" for key, each in run.project.catch.items() if each.format != "table"]
     status = "failed" if run.failures else "partial" if run.left_out else "succeeded"
     with transaction(run.db):
         _store_verdicts(run)
+        screen_forecasts(run.db, run.project, public)
         prune_states(run.db)
         forget_unused(run.db)
         runs.finish_run(run.db, run.id, status, "\n".join([*run.failures, *run.left_out]) or None)
     try:
-        publish(run.db, run.home, [f"catch.{key}" for key, each in run.project.catch.items() if each.format != "table"])
+        publish(run.db, run.home, public)
     except (OSError, duckdb.Error) as error:
         runs.finish_run(run.db, run.id, "failed", f"could not publish: {cause_of(error)}")
         raise

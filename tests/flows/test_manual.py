@@ -16,7 +16,8 @@ PAGES = {path: path.read_text("utf-8") for path in (ROOT / "README.md", *sorted(
 
 
 def blocks(language):
-    return [block for text in PAGES.values() for block in re.findall(rf"```{language}\n(.*?)```", text, re.S)]
+    texts = [text for path, text in PAGES.items() if path.name != "trips.md"]  # it has its own project and test
+    return [block for text in texts for block in re.findall(rf"```{language}\n(.*?)```", text, re.S)]
 
 
 COMMANDS = [

@@ -102,7 +102,7 @@ def add_forecast(db, project, name, issued=ISSUED, kind="replay", leads=3, cpue=
     )
     key = {"fishery": name, "issued": issued, "run_id": "run-1"}
     ids = {"model": "ensemble", "set_id": scalar(db, "SELECT nextval('private.set_ids')"), "model_id": "model-1"}
-    insert(db, "forecast_sets", [key | ids], kind=kind, catch_delay=catch_delay, is_current=True)
+    insert(db, "forecast_sets", [key | ids], kind=kind, catch_delay=catch_delay, is_current=True, is_screened=True)
     if kind == "backtest":
         insert(db, "backtests", rows, **key, **ids, catch_delay=catch_delay)
         return

@@ -12,6 +12,7 @@ from warehouse.config.catch import CatchSource
 from warehouse.config.compute import Compute
 from warehouse.config.fishery import Fishery
 from warehouse.config.ocean import IndexSource, OceanSource
+from warehouse.config.port import Port
 from warehouse.config.section import Section
 from warehouse.errors import Refusal, likely_mend
 
@@ -29,6 +30,7 @@ class Project(Section):
     index: dict[str, IndexSource] = Field(default_factory=dict)
     fishery: dict[str, Fishery] = Field(min_length=1)
     area: dict[str, Area] = Field(default_factory=dict)
+    port: dict[str, Port] = Field(default_factory=dict)
     compute: Compute = Compute()
 
     def select(self, names: Sequence[str], period: str | None = None) -> list[str]:

@@ -8,10 +8,10 @@ from warehouse.permissions import make_ordinary
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path, *, is_database: bool = False) -> Iterator[Path]:
     """A draft to write, which takes the place of `path` only once it is whole."""
     final = path.resolve()
-    if final.name.endswith((".duckdb", ".duckdb.wal")):
+    if final.name.endswith(".duckdb.wal") or (final.suffix == ".duckdb" and not is_database):
         raise Refusal(f"{path} is named like a warehouse, which is never overwritten; choose another name")
     if path.exists() and not path.is_file():
         raise Refusal(f"{path} is not a plain file; name a file")

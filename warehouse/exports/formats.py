@@ -1,4 +1,4 @@
-"""The export formats, and which files an export becomes."""
+"""The formats that hold forecasts alone, and which files an export becomes."""
 
 import re
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ FORMATS = {
 def write_export(forecasts: list[Forecast], format_name: str, out: Path) -> dict[Path, list[Forecast]]:
     """Returns each file written, with what it holds."""
     chosen = FORMATS[format_name]
-    path = out / f"forecasts{chosen.suffix}" if out.is_dir() else out
+    path = file_in(out, chosen.suffix)
     files = {path: forecasts}
     if chosen.holds_one_grid and len(forecasts) > 1:
         files = {path.with_stem(f"{path.stem}-{_file_safe(one.fishery)}"): [one] for one in forecasts}
@@ -37,6 +37,10 @@ def write_export(forecasts: list[Forecast], format_name: str, out: Path) -> dict
         with replacing(file) as draft:
             write(held, draft)
     return files
+
+
+def file_in(out: Path, suffix: str) -> Path:
+    return out / f"forecasts{suffix}" if out.is_dir() else out
 
 
 def _file_safe(name: str) -> str:

@@ -23,6 +23,7 @@ WITHOUT_UNIT = {
     "is_rarely_fished": "whether the cell has too little fishing history to be ranked",
     "p_catch": "chance of catching any at the cell's usual effort",
     "is_out_of_season": "whether the cell is unranked for want of fishing at that time of year",
+    "is_withheld": "whether the figures are left out because they rest on fewer than three vessels",
 }
 
 

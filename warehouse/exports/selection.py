@@ -9,15 +9,8 @@ import polars as pl
 from warehouse.calendar import Calendar
 from warehouse.errors import Refusal, likely_mend
 from warehouse.grid import Grid
-from warehouse.store.database import Database, frame, scalar, select
+from warehouse.store.database import Database, frame, scalar, select, sql_beside
 
-# Only the newest issue has these.
-STANDING = ("rank", "times_fished", "fished_share", "is_rarely_fished", "is_out_of_season")
-ROWS = f"""
-    SELECT served.* EXCLUDE (set_id), {", ".join(STANDING)}
-    FROM served_forecasts served LEFT JOIN latest_forecasts USING (fishery, issued, lead, lat, lon)
-    WHERE set_id = ? ORDER BY lead, lat, lon
-"""
 SETS = "FROM forecast_sets WHERE fishery = ? AND model = 'ensemble' AND kind <> 'backtest' AND is_current"
 
 
@@ -34,9 +27,16 @@ class Forecast:
         first = self.rows.row(0, named=True)
         return f"{self.fishery}, issued {first['issued']}" + (" (SIMULATED data)" if first["is_simulated"] else "")
 
+    @property
+    def withheld_cells(self) -> int:
+        return self.rows.filter("is_withheld").n_unique(["lat", "lon"])
+
 
 def chosen_forecasts(db: Database, names: Sequence[str], issue: date | None) -> list[Forecast]:
     """With no names, every fishery that has the issue; with no issue, each one's newest."""
+    served = frame(db, "FROM forecast_sets WHERE model = 'ensemble' AND kind <> 'backtest' AND is_current")
+    if "is_screened" not in served.columns or not served["is_screened"].all():
+        raise Refusal("these forecasts have not been screened for what may leave home; run `fishcast ingest` first")
     fisheries = {row["fishery"]: row for row in select(db, "fisheries").sort("fishery").to_dicts()}
     for name in set(names) - set(fisheries):
         raise Refusal(f"there is no fishery {name!r}; {likely_mend(name, fisheries)}")
@@ -45,7 +45,8 @@ def chosen_forecasts(db: Database, names: Sequence[str], issue: date | None) -> 
         box, calendar = fisheries[name], Calendar(fisheries[name]["period"])
         first, newest = db.execute(f"SELECT min(issued), max(issued) {SETS}", [name]).fetchall()[0]
         issued = calendar.start(calendar.number(issue)) if issue else newest
-        rows = frame(db, ROWS, [scalar(db, f"SELECT set_id {SETS} AND issued = ?", [name, issued])])
+        set_id = scalar(db, f"SELECT set_id {SETS} AND issued = ?", [name, issued])
+        rows = frame(db, sql_beside(__file__, "rows.sql"), [set_id])
         if rows.height:
             grid = Grid.over((box["south"], box["north"]), (box["west"], box["east"]), box["cell_degrees"])
             forecasts.append(Forecast(name, grid, calendar, rows))

@@ -55,7 +55,7 @@ def forget(
     for table in ("private.files", "private.absorbed", "private.quarantine"):
         db.execute(f"DELETE FROM {table} WHERE source = ? AND path IN (SELECT unnest(?::VARCHAR[]))", [source, paths])
     for stored in users.iter_rows(named=True):
-        name, fishery = stored["fishery"], _as_stored(stored, project)
+        name, fishery = stored["fishery"], as_stored(stored, project)
         if kind == "catch":
             fishery = as_source_sees(db, source, fishery)
             derive_catch(db, name, fishery, source, summed(db, source, fishery), [])
@@ -146,7 +146,7 @@ def _periods_of_file(calendar: Calendar, span: Span) -> tuple[int, int]:
     return min(first, middle), max(last, middle)
 
 
-def _as_stored(stored: Mapping[str, Any], project: Project) -> Fishery:
+def as_stored(stored: Mapping[str, Any], project: Project) -> Fishery:
     """The project may have changed or dropped the fishery since it was last ingested."""
     current = project.fishery.get(stored["fishery"])
     return Fishery.model_construct(

@@ -7,7 +7,7 @@ import duckdb
 from warehouse.errors import Refusal
 from warehouse.home import Home
 
-# What `status`, `report` and `export` need of a snapshot that no run has replaced since an upgrade.
+# What `status` and `report` need of a snapshot that no run has replaced since an upgrade.
 SINCE_SCHEMA_1 = {
     "served_forecasts": "NULL::DOUBLE AS p_catch",
     "latest_forecasts": "NULL::DOUBLE AS p_catch, false AS is_out_of_season",

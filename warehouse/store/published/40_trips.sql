@@ -61,17 +61,6 @@ COMMENT ON MACRO TABLE trade_off IS 'The target''s `grounds` by relative CPUE, l
 CREATE OR REPLACE MACRO vessel_grounds(of_fishery, of_vessel, at_lead) AS TABLE
 SELECT rank, target_start, lat, lon, cpue * edge AS cpue, cpue_p10 * edge AS cpue_p10, cpue_p90 * edge AS cpue_p90,
        unit, p_central, fished_share, zone, zone_share, is_simulated
-FROM (
-    SELECT coalesce(
-        (SELECT power FROM factor_effects WHERE fishery = asked_fishery AND factor = 'vessel'
-            AND level = regexp_replace(upper(asked_vessel), '[^\pL\pN]', '', 'g')),
-        error(concat('the fishery ', asked_fishery, ' has no vessel ', asked_vessel, '; see factor_effects'))
-    ) / coalesce(
-        -- The forecast is for the average vessel of its own day.
-        (SELECT arg_max(power, (issued, set_id)) FROM forecast_sets JOIN fleet_power USING (fishery, fleet_as_of)
-         WHERE fishery = asked_fishery AND model = 'ensemble' AND kind <> 'backtest' AND is_current), 1
-    ) AS edge
-    FROM (SELECT of_fishery AS asked_fishery, of_vessel::VARCHAR AS asked_vessel) asked
-) vessel, grounds(of_fishery, at_lead)
+FROM (SELECT vessel_edge(of_fishery, of_vessel) AS edge) vessel, grounds(of_fishery, at_lead)
 ORDER BY rank;
 COMMENT ON MACRO TABLE vessel_grounds IS 'The `grounds`, with the CPUE that one vessel can expect with its usual gear.';

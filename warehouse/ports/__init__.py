@@ -1,0 +1,1 @@
+"""Ports, and their distances by sea to each cell."""
