@@ -12,6 +12,7 @@ from flows.lineup import lineup
 from flows.periods import days_of
 from flows.run import Run, command_flow, running
 from models.folds import fold_of
+from models.registry import ENSEMBLE
 from warehouse.config.project import load_project
 from warehouse.errors import Refusal
 from warehouse.ingest.files import held_files
@@ -75,3 +76,5 @@ def forecast_fishery(run: Run, name: str, day: date, models: Sequence[str]) -> N
         insert(run.db, "run_inputs", held_files(run.db, name), run_id=run.id, fishery=name)
     news = "nothing is new, so the forecasts are the same" if is_repeat else f"forecast by {len(checked)} models"
     run.progress.say(f"{name}, issue {calendar.name(issue)}: {news}")
+    if ENSEMBLE not in models:
+        run.progress.warn(f"{name}: nothing new is served, since only {ENSEMBLE} is; see the table `forecasts`")

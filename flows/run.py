@@ -32,6 +32,7 @@ from warehouse.services.folders import clear_abandoned
 from warehouse.store import lock, runs
 from warehouse.store.database import Database, insert, select, transaction
 from warehouse.store.opening import opened
+from warehouse.store.projects import follow_project
 from warehouse.store.publish import publish
 from warehouse.store.reading import published
 from warehouse.store.states import prune_states
@@ -113,6 +114,8 @@ def running(command: str, config: str, home_folder: str) -> Iterator[Run]:
         killed = runs.start_run(db, run.id, command, project.simulated)
         close_killed({run_id.partition(".")[0] for run_id in killed} - {flow_run.get_id()})
         try:
+            for name in follow_project(db, Path(config), project.fishery):
+                progress.warn(f"{name} is in no project file, so it is no longer served; its archive stays")
             _apply_areas(run)
             yield run
         except duckdb.FatalException:
@@ -126,7 +129,7 @@ def running(command: str, config: str, home_folder: str) -> Iterator[Run]:
 
 
 def _apply_areas(run: Run) -> None:
-    """A closure must reach all that is served, even of fisheries that this run skips or the project has dropped."""
+    """A closure must reach all that is served, even of fisheries that this run skips or another project names."""
     project = run.project
     for name in select(run.db, "fisheries")["fishery"]:
         if name in project.fishery or any(area.applies_to(name) for area in project.area.values()):

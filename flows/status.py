@@ -17,7 +17,7 @@ SECTIONS = {
         FROM runs ORDER BY started_at DESC LIMIT 5""",
     "Fisheries": f"""
         SELECT fishery, unit, issued AS newest_issue, newest_catch, observations
-        FROM fisheries LEFT JOIN {NEWEST} USING (fishery)
+        FROM fisheries ANTI JOIN dropped_fisheries USING (fishery) LEFT JOIN {NEWEST} USING (fishery)
         LEFT JOIN (SELECT fishery, max(period_start) AS newest_catch, count(*) AS observations
                    FROM observations GROUP BY ALL) USING (fishery)
         ORDER BY fishery""",

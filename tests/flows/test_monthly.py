@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 from datetime import date
@@ -148,10 +149,11 @@ def test_a_model_whose_features_fail_on_a_rerun_is_left_out_and_its_old_rows_ret
     assert served == {"ensemble", "kriging", "trees", "climatology"}
 
 
-def test_a_closure_reaches_a_renamed_fishery_and_a_bad_area_stops_no_other(site):
+def test_a_closure_reaches_another_projects_fishery_and_a_bad_area_stops_no_other(site):
     site.run()
     square = [[[160, -35], [179, -35], [179, 5], [160, 5], [160, -35]]]
     (site.config.parent / "west.json").write_text(json.dumps({"type": "Polygon", "coordinates": square}))
+    site.config = shutil.copyfile(site.config, site.config.with_name("second.toml"))
     site.edit("[fishery.albacore]", '[area.west]\npath = "west.json"\nkind = "closure"\n[fishery.renamed]')
     site.ingest()
     assert site.value("SELECT max(lon) FROM latest_forecasts WHERE rank NOTNULL") < 0

@@ -9,8 +9,9 @@ import polars as pl
 from warehouse.calendar import Calendar
 from warehouse.errors import Refusal, likely_mend
 from warehouse.grid import Grid
-from warehouse.store.database import Database, frame, scalar, select, sql_beside
+from warehouse.store.database import Database, frame, scalar, sql_beside
 
+FISHERIES = "FROM fisheries ANTI JOIN dropped_fisheries USING (fishery) ORDER BY fishery"
 SETS = "FROM forecast_sets WHERE fishery = ? AND model = 'ensemble' AND kind <> 'backtest' AND is_current"
 
 
@@ -37,7 +38,7 @@ def chosen_forecasts(db: Database, names: Sequence[str], issue: date | None) -> 
     served = frame(db, "FROM forecast_sets WHERE model = 'ensemble' AND kind <> 'backtest' AND is_current")
     if "is_screened" not in served.columns or not served["is_screened"].all():
         raise Refusal("these forecasts have not been screened for what may leave home; run `fishcast ingest` first")
-    fisheries = {row["fishery"]: row for row in select(db, "fisheries").sort("fishery").to_dicts()}
+    fisheries = {row["fishery"]: row for row in frame(db, FISHERIES).to_dicts()}
     for name in set(names) - set(fisheries):
         raise Refusal(f"there is no fishery {name!r}; {likely_mend(name, fisheries)}")
     forecasts, lacks = [], []

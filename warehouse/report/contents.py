@@ -64,7 +64,7 @@ WARNINGS = """
 
 
 def contents(db: DuckDBPyConnection) -> Row:
-    fisheries = rows(db, "FROM fisheries ORDER BY fishery")
+    fisheries = rows(db, "FROM fisheries ANTI JOIN dropped_fisheries USING (fishery) ORDER BY fishery")
     return {
         "troubled_runs": rows(db, TROUBLED_RUNS),
         "fisheries": [fishery | _forecast_of(db, fishery) for fishery in fisheries],

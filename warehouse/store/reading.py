@@ -25,4 +25,6 @@ def published(home: Home) -> duckdb.DuckDBPyConnection:
     if db.execute("FROM schema_version").fetchall() == [(1,)]:
         for table, columns in SINCE_SCHEMA_1.items():
             db.execute(f"CREATE TEMP VIEW {table} AS SELECT *, {columns} FROM {home.published.stem}.main.{table}")
+    if not db.execute("FROM duckdb_tables() WHERE table_name = 'dropped_fisheries'").fetchall():
+        db.execute("CREATE TEMP TABLE dropped_fisheries (fishery VARCHAR)")
     return db

@@ -26,5 +26,6 @@ SELECT fishery, issued, lead, target_start, lat, lon, cpue, cpue_p10, cpue_p90, 
        is_simulated, model, run_id, model_id, set_id, p_catch
 FROM forecasts
 JOIN fisheries USING (fishery)
+ANTI JOIN dropped_fisheries USING (fishery)
 LEFT JOIN cell_areas USING (fishery, lat, lon)
 WHERE model = 'ensemble';
