@@ -95,18 +95,14 @@ def settle_order(sheet: Sheet, blocks: Iterable[pl.DataFrame]) -> str:
     dates = every.filter(order_matters())
     possible = [order for order in ORDERS if not dates[order].has_nulls()]
     mend = 'Set date_order to "dmy", "mdy" or "ymd".'
-    if not possible:
-        usual = min(ORDERS, key=lambda order: dates[order].null_count())
-        line = dates.filter(pl.col(usual).is_null())["line"][0]
-        raise sheet.refusal(
-            line, f"this date has its day and month in another order than the rest. Mend it. Or: {mend}"
-        )
+    usual = min(ORDERS, key=lambda order: dates[order].null_count())
+    odd = dates.filter(pl.col(usual).is_null())
+    sheet.refuse(odd, f"this date has its day and month in another order than the rest. Mend it. Or: {mend}")
     doubtful = dates.filter(pl.min_horizontal(possible) != pl.max_horizontal(possible))
-    if not doubtful.is_empty():
-        example, line = doubtful.select("text", "line").row(0)
-        raise sheet.refusal(line, f"the order of day, month and year in {example.strip()} is ambiguous. {mend}")
-    _refuse_half_converted(sheet, every.filter(~order_matters(), ~pl.col("month")), dates[possible[0]])
-    return possible[0]
+    example = str(doubtful["text"].first()).strip()
+    sheet.refuse(doubtful, f"the order of day, month and year in {example} is ambiguous. {mend}")
+    _refuse_half_converted(sheet, every.filter(~order_matters(), ~pl.col("month")), dates[usual])
+    return usual
 
 
 def _refuse_half_converted(sheet: Sheet, certain: pl.DataFrame, typed: pl.Series) -> None:
@@ -114,8 +110,8 @@ def _refuse_half_converted(sheet: Sheet, certain: pl.DataFrame, typed: pl.Series
     day = pl.col("ymd").dt.day()
     swappable = certain.filter((day <= 12).all() & (day != pl.col("ymd").dt.month()))
     if swappable.height >= 2 and (typed.dt.day() > 12).all():
-        raise sheet.refusal(
-            swappable["line"][0],
+        sheet.refuse(
+            swappable,
             "dates up to the 12th are spelled one way and later ones another, as when a spreadsheet has swapped "
             "day and month. Mend them, or set date_order if they are right.",
         )

@@ -11,7 +11,6 @@ import polars as pl
 
 from warehouse.errors import Refusal
 from warehouse.sources.catch.sheet import MOST_ROWS_ABOVE_HEADER, Sheet, count_matches
-from warehouse.sources.text import open_text
 
 SEPARATORS = ",;\t|"
 HEAD_CHARACTERS = 100_000
@@ -22,8 +21,7 @@ def delimited_sheet(
     path: str, part: str, file: Path, copy: Path, expected: Collection[str], encoding: str | None
 ) -> Sheet:
     name, has_quotes = path + part, False
-    with file.open("rb") as raw, copy.open("w", encoding="utf-8", newline="") as out:
-        text = open_text(raw, encoding)
+    with file.open(encoding=encoding or "utf-8") as text, copy.open("w", encoding="utf-8", newline="") as out:
         head = last = piece = text.read(HEAD_CHARACTERS).lstrip("\ufeff")
         if head.lstrip().lower().startswith(("<!doctype", "<html", "<?xml")):
             raise Refusal(f"{name}: this is a web page or XML, not a table. Save the table as CSV or xlsx.")

@@ -1,12 +1,11 @@
 """What a format says about a sheet: where its values are and what they mean."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import polars as pl
 
-from warehouse.config.catch import CatchSource, CatchUnit, Position
-from warehouse.sources.catch.sheet import Sheet
+from warehouse.config.catch import CatchUnit, Position
 
 
 @dataclass(frozen=True)
@@ -46,12 +45,6 @@ class Layout:
     def amounts(self) -> list[str]:
         used = {column for value in (self.effort, *self.catch.values()) for column in value.meta.root_names()}
         return sorted(used - set(self.words))
-
-
-@dataclass(frozen=True)
-class Format:
-    headers: Callable[[CatchSource], Collection[str]]  # a sheet with over half of these names holds data
-    layout: Callable[[Sheet, CatchSource], Layout | None]  # None skips the sheet
 
 
 def total(columns: Collection[str]) -> pl.Expr:

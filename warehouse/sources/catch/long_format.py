@@ -47,8 +47,7 @@ def _sets(records: Records, rows: pl.DataFrame) -> pl.DataFrame:
         "would be lost. Use `query` to set the unwanted rows' catch to 0.": pl.col("left_out").n_unique().over(key) > 1,
     }
     for cause, holds in doubts.items():
-        if lines := rows.filter(holds & pl.col("day").is_not_null())["line"].head(1).to_list():
-            raise records.sheet.refusal(lines[0], cause)
+        records.sheet.refuse(rows.filter(holds & pl.col("day").is_not_null()), cause)
     catches = pl.col(list(records.catches))
     return rows.group_by(key, maintain_order=True).agg(
         pl.exclude("overflows", *records.catches).first(),

@@ -67,8 +67,7 @@ def queried(path: str, tables: Mapping[str, Sequence[Sheet]], query: str, scratc
 def _load(db: duckdb.DuckDBPyConnection, table: str, sheets: Sequence[Sheet]) -> None:
     frames, spellings = [], dict[str, str]()
     for number, sheet in enumerate(sheets):
-        if long := sheet.rows.filter("overflows").select("line").head(1).collect().rows():
-            raise sheet.refusal(long[0][0], "the row has more fields than the header.")
+        sheet.refuse(sheet.rows.filter("overflows").head(1).collect(), "the row has more fields than the header.")
         titles = [title for place in range(len(sheet.header)) if (title := sheet.title(str(place)))]
         columns = {spellings.setdefault(title.lower(), title): sheet.need(title) for title in titles}
         rows = sheet.rows.select(**columns).cast(pl.String).select(pl.all().str.strip_chars().replace("", None))

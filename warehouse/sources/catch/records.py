@@ -57,8 +57,7 @@ class Records:
                 left_out=self._left_out(rows),
             )
             for cause, is_refused in layout.refused.items():
-                if lines := values.with_columns(rows["line"]).filter(is_refused)["line"].head(1).to_list():
-                    raise self.sheet.refusal(lines[0], cause)
+                self.sheet.refuse(values.with_columns(rows["line"]).filter(is_refused), cause)
             yield records.filter(pl.any_horizontal(pl.col("day", "lat", "lon", "effort").is_not_null()))
 
     def _left_out(self, rows: pl.DataFrame) -> pl.Expr:
@@ -102,12 +101,8 @@ class Records:
         if self._decimal is None:
             marks = "," if self.sheet.point_is_decimal else ".,"
             doubtful = rows.filter(spelling.by_distinct(values, lambda text: spelling.is_doubtful(bare(text), marks)))
-            if not doubtful.is_empty():
-                raise self.sheet.refusal(
-                    doubtful["line"][0],
-                    f"in `{self.sheet.title(column)}` a mark before three digits is ambiguous: it may part "
-                    'thousands or decimals. Set decimal = "." or decimal = ",".',
-                )
+            cause = f"in `{self.sheet.title(column)}` a mark before three digits is ambiguous: it may part thousands"
+            self.sheet.refuse(doubtful, f'{cause} or decimals. Set decimal = "." or decimal = ",".')
         return spelling.by_distinct(values, lambda text: spelling.number(bare(text), self._decimal or "."))
 
     def _places(self, rows: pl.DataFrame) -> Iterator[pl.Series]:

@@ -3,7 +3,7 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -88,5 +88,11 @@ class Sheet:
         mend = f"Did you mean `{nearest[0]}`?" if nearest else f"Its columns are {', '.join(titles[:40])}."
         raise Refusal(f"{self.name}: there is no column `{names[0]}`. {mend}")
 
-    def refusal(self, line: object, cause: str) -> Refusal:
-        return Refusal(f"{self.name}, line {line}: {cause}")
+    def wanted(self, values: Mapping[str, Collection[str]]) -> dict[str, Collection[str]]:
+        """By column, for each header that has values; `A|B` is one header with two spellings."""
+        return {self.need(*header.split("|")): each for header, each in values.items() if each}
+
+    def refuse(self, rows: pl.DataFrame, cause: str) -> None:
+        """If there are any such rows."""
+        if rows.height:
+            raise Refusal(f"{self.name}, line {rows['line'][0]}: {cause}")

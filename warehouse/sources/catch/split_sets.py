@@ -30,12 +30,12 @@ def check_splits(records: Records, files: Sequence[Path], notes: list[str]) -> N
     """The files hold the sheet's sets, each with its `kinds` of fish, its `last_line` and its count of `rows`."""
     sets, cells = pl.scan_parquet(list(files), glob=False), CELLS | {name: name for name in records.factors}
     sets_by_boat = dict(sets.group_by("boat").len().collect().rows())
-    is_apart, is_blank = pl.col("is_apart"), pl.col("is_blank")
+    count, is_apart, is_blank = sum(sets_by_boat.values()), pl.col("is_apart"), pl.col("is_blank")
     for cell, title in cells.items():
         twins = pl.concat(_twins(sets, cell, list(cells), part, len(files)) for part in range(len(files)))
         if twins.is_empty():
             continue
-        is_rare = 2 * twins["sets"].sum() <= sum(sets_by_boat.values()) and not twins["is_apart"].any()
+        is_rare = 2 * twins["sets"].sum() <= count and not twins["is_apart"].any()
         is_split = pl.lit(is_rare) & (pl.col("is_nested") | pl.col("has_code") & (cell not in ("boat", "set_code")))
         is_split |= is_blank & ~(is_blank & is_apart).any()
         # Where such sets often have the same species, this cell does tell sets apart.
@@ -45,6 +45,10 @@ def check_splits(records: Records, files: Sequence[Path], notes: list[str]) -> N
             is_stray = pl.col("values").list.eval(pl.element().is_in(strays)).list
             is_misspelt = pl.Series([_has_misspelling(names, strays) for names in twins["values"].to_list()])
             is_split |= pl.lit(is_misspelt) & ~(is_apart & is_stray.all())
+            # Where the other vessels never share a set code, it names the set by itself.
+            codes = sets.select(pl.col("set_code").n_unique()).collect().item()
+            if codes + (twins["sets"] - 1).sum() == count and len(sets_by_boat.keys() - strays) > 1:
+                is_split |= pl.lit(is_rare) & pl.col("has_code")
             is_doubtful |= is_stray.any() & ~(is_apart & is_stray.all())
         elif cell not in ("day", "set_code"):
             is_doubtful |= pl.col("has_code") & pl.col("has_boat")

@@ -71,6 +71,12 @@ def test_what_may_well_be_another_set_counts_and_is_named(tmp_path, cells):
     assert "lines 5 and 7 differ only in" in found.notes
 
 
+def test_a_code_that_vessels_never_share_shows_any_other_name_to_be_a_slip(tmp_path):
+    path = log(tmp_path, 5, vessel="Aïda")
+    path.write_bytes(path.read_bytes().replace(b"04,Lagoon", b"04,Marina"))
+    assert "differ in the vessel" in refusal(path, **KEYS)
+
+
 def test_an_accepted_month_counts_as_written(tmp_path):
     found = read(log(tmp_path, vessel="Lagon"), **KEYS, accept=["2019-07"])
     assert (totals(found), found.notes) == ((5, 20), "")

@@ -1,13 +1,12 @@
 """IATTC's public longline and purse-seine files."""
 
 import re
-from collections.abc import Collection
 
 import polars as pl
 
 from warehouse.config.catch import CatchSource, CatchUnit
 from warehouse.errors import Refusal
-from warehouse.sources.catch.layout import Format, Layout, total
+from warehouse.sources.catch.layout import Layout, total
 from warehouse.sources.catch.sheet import Sheet
 
 
@@ -20,9 +19,6 @@ def layout(sheet: Sheet, source: CatchSource) -> Layout | None:
     # The longline zip holds the same catch twice, once converted to numbers and once to weight.
     if re.search(rf"{'Mt' if unit == 'fish' else 'Num'}\.csv\)?$", sheet.name, re.IGNORECASE):
         return None
-    keep: dict[str, Collection[str]] = {sheet.need("Flag"): source.flags} if source.flags else {}
-    if source.set_types:
-        keep[sheet.need("SetType")] = source.set_types
     return Layout(
         time=[sheet.need("Year"), sheet.need("Month")],
         place=[sheet.need("LatC5", "LatC1"), sheet.need("LonC5", "LonC1")],
@@ -34,7 +30,7 @@ def layout(sheet: Sheet, source: CatchSource) -> Layout | None:
         catch_unit=unit,
         labels=sheet.matching("flag|settype|gear"),
         one_row_per_stratum=True,
-        keep=keep,
+        keep=sheet.wanted({"Flag": source.flags, "SetType": source.set_types}),
     )
 
 
@@ -53,8 +49,5 @@ def _catches(sheet: Sheet, unit: CatchUnit, is_longline: bool) -> dict[str, pl.E
     return catches
 
 
-def _headers(source: CatchSource) -> list[str]:
+def headers(source: CatchSource) -> list[str]:
     return ["Year", "Month", "LatC5|LatC1", "LonC5|LonC1", "Hooks|NumSets"]
-
-
-FORMAT = Format(_headers, layout)

@@ -1,14 +1,13 @@
 """ICCAT's Task 2 catch and effort table, `t2ce`, saved as CSV or a workbook."""
 
-from collections.abc import Collection
-
 import polars as pl
 
 from warehouse.config.catch import CatchSource
-from warehouse.sources.catch.layout import Format, Layout
+from warehouse.sources.catch.layout import Layout
 from warehouse.sources.catch.sheet import Sheet
 from warehouse.sources.catch.spelling import words_for
 
+FLAG = "FlagCode|FlagName|Flag|FleetCode|FleetID"
 SIDES = {"LATLON": 0, "1X1": 1, "5X5": 5, "10X10": 10, "20X20": 20}
 SIGNS = {"lat": {"1": 1, "2": -1, "3": -1, "4": 1}, "lon": {"1": 1, "2": 1, "3": -1, "4": -1}}  # by QuadID
 
@@ -23,11 +22,7 @@ def layout(sheet: Sheet, source: CatchSource) -> Layout:
     species = {name.upper(): column for name, column in sheet.matching("(?!lat|lon)[a-z]{3}").items()}
 
     # A stratum with both numbers and weights has a row for each, and both repeat its effort.
-    keep: dict[str, Collection[str]] = {sheet.need("CatchUnit"): ["nr" if unit == "fish" else "kg"]}
-    if source.flags:
-        keep[sheet.need("FlagCode", "FlagName", "Flag", "FleetCode", "FleetID")] = source.flags
-    if source.set_types:
-        keep[sheet.need("SchoolTypeCode")] = source.set_types
+    keep = {"CatchUnit": ("nr" if unit == "fish" else "kg",), FLAG: source.flags, "SchoolTypeCode": source.set_types}
     return Layout(
         time=[sheet.need("YearC"), period],
         place=[sheet.need("Lat"), sheet.need("Lon")],
@@ -44,7 +39,7 @@ def layout(sheet: Sheet, source: CatchSource) -> Layout:
         catch_unit=unit,
         labels=sheet.matching("fleet(id|code)|gearcode|schooltypecode"),
         words=[square, quadrant, period, *efforts],
-        keep=keep,
+        keep=sheet.wanted(keep),
         left_out={
             "totals of several months": pl.col(period).cast(pl.Int32, strict=False) > 12,
             "not by square": pl.col(square).is_in(["ICCAT", "NONE"]).fill_null(True),
@@ -53,8 +48,5 @@ def layout(sheet: Sheet, source: CatchSource) -> Layout:
     )
 
 
-def _headers(source: CatchSource) -> list[str]:
+def headers(source: CatchSource) -> list[str]:
     return ["YearC", "TimePeriodID", "SquareTypeCode", "QuadID", "Lat", "Lon", "Eff1", "Eff1Type", "CatchUnit"]
-
-
-FORMAT = Format(_headers, layout)

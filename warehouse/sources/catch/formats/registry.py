@@ -1,3 +1,3 @@
 from warehouse.sources.catch.formats import iattc, iccat, table, wcpfc
 
-FORMATS = {"wcpfc": wcpfc.FORMAT, "iattc": iattc.FORMAT, "iccat": iccat.FORMAT, "table": table.FORMAT}
+FORMATS = {"wcpfc": wcpfc, "iattc": iattc, "iccat": iccat, "table": table}

@@ -8,7 +8,7 @@ import polars as pl
 from warehouse.config.catch import CatchSource, Columns
 from warehouse.errors import Refusal
 from warehouse.sources.catch import spelling
-from warehouse.sources.catch.layout import Format, Layout
+from warehouse.sources.catch.layout import Layout
 from warehouse.sources.catch.sheet import Sheet, folded
 
 EFFORT_WORDS = {
@@ -165,12 +165,9 @@ def _labels(sheet: Sheet, source: CatchSource) -> dict[str, str]:
         found = sheet.matching(f"{LABELS}|{SETS}")
     else:
         found = sheet.matching(r"\w+")
-    return {name: column for name, column in found.items() if name not in map(folded, _headers(source))}
+    return {name: column for name, column in found.items() if name not in map(folded, headers(source))}
 
 
-def _headers(source: CatchSource) -> list[str]:
+def headers(source: CatchSource) -> list[str]:
     mapped = source.columns.model_dump(exclude_none=True) if source.columns else {}
     return [*mapped.values(), *(name for names in source.species.values() for name in names if "catch" not in mapped)]
-
-
-FORMAT = Format(_headers, layout)

@@ -4,10 +4,10 @@ import polars as pl
 
 from warehouse.config.catch import CatchSource, CatchUnit
 from warehouse.errors import Refusal
-from warehouse.sources.catch.layout import Format, Layout, total
+from warehouse.sources.catch.layout import Layout, total
 from warehouse.sources.catch.sheet import Sheet, folded
 
-FLAG = ("flag_code", "flag_id", "flag")
+FLAG = "flag_code|flag_id|flag"
 
 
 def layout(sheet: Sheet, source: CatchSource) -> Layout:
@@ -19,7 +19,7 @@ def layout(sheet: Sheet, source: CatchSource) -> Layout:
         )
     effort, effort_unit = _effort(sheet, source)
     unit = source.catch_unit or ("fish" if effort_unit == "hooks" else "tonnes")
-    flag = sheet.need(*FLAG) if source.flags else sheet.find(*FLAG)
+    flag = sheet.find(*FLAG.split("|"))
     return Layout(
         time=[sheet.need("YY"), month],
         place=[sheet.need("LAT5", "LAT1", "lat_short"), sheet.need("LON5", "LON1", "lon_short")],
@@ -32,7 +32,7 @@ def layout(sheet: Sheet, source: CatchSource) -> Layout:
         catch_unit=unit,
         labels=sheet.matching(r"(fleet|gear)\w*") | ({"flag": flag} if flag else {}),
         one_row_per_stratum=True,
-        keep={flag: source.flags} if flag and source.flags else {},
+        keep=sheet.wanted({FLAG: source.flags}),
     )
 
 
@@ -66,8 +66,5 @@ def _catches(sheet: Sheet, source: CatchSource, unit: CatchUnit) -> dict[str, pl
     return {code.upper(): total(found.values()) * scale for code, found in columns.items() if found}
 
 
-def _headers(source: CatchSource) -> list[str]:
+def headers(source: CatchSource) -> list[str]:
     return ["YY", "MM", "LAT5|LAT1|lat_short", "LON5|LON1|lon_short", "HHOOKS|DAYS"]
-
-
-FORMAT = Format(_headers, layout)
