@@ -1,7 +1,8 @@
 """Where DuckDB writes, and how a finished file takes its place in the home.
 
-DuckDB takes a `?` in a path for the start of a URL's query, and would put its log outside the home. In such a home
-it works on copies in a temporary folder.
+DuckDB takes a `?` in a path for the start of a URL's query, and would put its log outside the home. It resolves links
+and relative paths first, and needs the log even to checkpoint. So in such a home it works on copies in a temporary
+folder.
 """
 
 import os
