@@ -1,6 +1,7 @@
 """The monthly flow: ingest, validate, features, train, forecast, check, publish."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 from typing import Literal
@@ -9,6 +10,7 @@ from flows.folds import run_folds, sets_of
 from flows.histories import Plan
 from flows.ingest import ingest_fishery
 from flows.lineup import lineup
+from flows.notices import Request
 from flows.periods import days_of
 from flows.run import Run, command_flow, running
 from models.folds import fold_of
@@ -32,9 +34,10 @@ def monthly_flow(
     period: Literal["month", "8day"] | None = None,
 ) -> None:
     """Forecast every lead from one issue, by default the current period."""
-    if period and not load_project(Path(config)).select(fisheries or (), period):
-        return  # the 8-day schedule, in a project with no such fishery
-    with running("run", config, home) as run:
+    with suppress(Refusal, OSError):  # the run itself records what is wrong
+        if period and not load_project(Path(config)).select(fisheries or (), period):
+            return  # the 8-day schedule, in a project with no such fishery
+    with running("run", config, home, Request(issue, fisheries, models, period)) as run:
         day = days_of(issue, "--issue")[0] if issue else run.today
         for name in run.project.select(fisheries or (), period):
             with run.apart(name):

@@ -17,6 +17,7 @@ from prefect.runtime import deployment, flow_run
 from flows.monitoring.artifacts import create_artifacts
 from flows.monitoring.events import announce_failure, announce_findings, close_killed
 from flows.monitoring.names import run_name
+from flows.notices import Cause, Request, periods_named_by, prune_notices, set_notice
 from flows.outcome import RunFailed, cause_of, is_foreseen
 from flows.progress import Progress
 from warehouse.areas.sync import sync_areas
@@ -33,7 +34,7 @@ from warehouse.store import lock, runs
 from warehouse.store.database import Database, insert, select, transaction
 from warehouse.store.opening import opened
 from warehouse.store.projects import follow_project
-from warehouse.store.publish import publish
+from warehouse.store.publish import CATCH_SOURCES, publish
 from warehouse.store.reading import published
 from warehouse.store.states import prune_states
 
@@ -67,11 +68,11 @@ class Run:
     """Not a dataclass, so that Prefect passes it to tasks as it is, without searching or copying it."""
 
     def __init__(self, project: Project, home: Home, db: Database, progress: Progress) -> None:
-        attempt = flow_run.get_run_count()  # a retry from the UI keeps the flow run's id
-        self.id = f"{flow_run.get_id()}.{attempt}" if attempt > 1 else str(flow_run.get_id())
+        self.id = _run_id()
         self.project, self.home, self.db, self.progress = project, home, db, progress
         self.today = date.today()
         self.fisheries: list[str] = []
+        self.due: list[str] = []  # those that get a notice unless their forecast is made
         self.verdicts: list[tuple[str, Verdict]] = []  # by fishery; stored last, so that a rollback loses none
         self.failures: list[str] = []
         self.left_out: list[str] = []
@@ -89,12 +90,24 @@ class Run:
     def apart(self, fishery: str) -> Iterator[None]:
         """One fishery's failure does not stop the others. That of the disk or the warehouse stops all."""
         self.fisheries.append(fishery)
+        earlier = len(self.left_out)
         try:
             yield
         except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException):
             raise
         except Exception as error:
             self.fail(error, f"{fishery}: ")
+            is_late = any(
+                own == fishery and each.refuses and each.subject == "freshness" for own, each in self.verdicts
+            )
+            self.settle(fishery, "late data" if is_late else "error", cause_of(error))
+        else:
+            left_out = "\n".join(self.left_out[earlier:])
+            self.settle(fishery, "partial" if left_out else None, left_out)
+
+    def settle(self, fishery: str, cause: Cause | None, message: str) -> None:
+        if fishery in self.due:
+            set_notice(self.db, fishery, self.id, cause, message)
 
     def fail(self, error: Exception, where: str = "") -> None:
         if (failure := where + cause_of(error)) not in self.failures:
@@ -104,18 +117,28 @@ class Run:
 
 
 @contextmanager
-def running(command: str, config: str, home_folder: str) -> Iterator[Run]:
+def running(command: str, config: str, home_folder: str, request: Request | None = None) -> Iterator[Run]:
     if deployment.get_id() and not Path(home_folder).is_absolute():
         raise Refusal(f"home: {home_folder!r} would be deleted with the worker's own folder; give an absolute path")
-    project, home = load_project(Path(config)), Home(Path(home_folder))
+    home = Home(Path(home_folder))
+    try:
+        project = load_project(Path(config))
+    except (Refusal, OSError) as error:
+        if home.published.exists():
+            _publish_refusal(command, Path(config), home, request, str(error))
+        raise
     with Progress() as progress, lock.holding(home, command, progress.say), opened(home) as db:
         refuse_mixing(db, project)
         run = Run(project, home, db, progress)
-        killed = runs.start_run(db, run.id, command, project.simulated)
-        close_killed({run_id.partition(".")[0] for run_id in killed} - {flow_run.get_id()})
+        _start(db, command, project.simulated)
+        if request:
+            run.due = request.due(db, {name: fishery.period for name, fishery in project.fishery.items()})
+        for name in run.due:  # it stands if the process is killed
+            set_notice(db, name, run.id, "interrupted")
         try:
             for name in follow_project(db, Path(config), project.fishery):
                 progress.warn(f"{name} is in no project file, so it is no longer served; its archive stays")
+            prune_notices(db)
             _apply_areas(run)
             yield run
         except duckdb.FatalException:
@@ -126,6 +149,30 @@ def running(command: str, config: str, home_folder: str) -> Iterator[Run]:
         _report(run)
     if run.failures or run.left_out:
         raise RunFailed(run.failures, run.left_out)
+
+
+def _run_id() -> str:
+    attempt = flow_run.get_run_count()  # a retry from the UI keeps the flow run's id
+    return f"{flow_run.get_id()}.{attempt}" if attempt > 1 else str(flow_run.get_id())
+
+
+def _start(db: Database, command: str, is_simulated: bool) -> None:
+    killed = runs.start_run(db, _run_id(), command, is_simulated)
+    close_killed({run_id.partition(".")[0] for run_id in killed} - {flow_run.get_id()})
+
+
+def _publish_refusal(command: str, config: Path, home: Home, request: Request | None, message: str) -> None:
+    """With no project to read, the warehouse says which fisheries there are."""
+    with Progress() as progress, lock.holding(home, command, progress.say), opened(home) as db:
+        _start(db, command, select(db, "fisheries")["is_simulated"].any())
+        for name in request.due(db, periods_named_by(db, config)) if request else ():
+            set_notice(db, name, _run_id(), "project file", message)
+        runs.finish_run(db, _run_id(), "failed", message)
+        with published(home) as snapshot:  # whoever may read these now may go on
+            sources = [name for (name,) in snapshot.execute(CATCH_SOURCES).fetchall()]
+        publish(db, home, sources)
+        with published(home) as snapshot:
+            write_report(snapshot, home.report)
 
 
 def _apply_areas(run: Run) -> None:

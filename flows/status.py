@@ -15,6 +15,10 @@ SECTIONS = {
         SELECT strftime(started_at, '%Y-%m-%d %H:%M') AS started_utc, command, status,
                date_diff('second', started_at, finished_at) AS seconds, coalesce(message, '') AS message
         FROM runs ORDER BY started_at DESC LIMIT 5""",
+    "Notices in the report": """
+        SELECT fishery, strftime(started_at, '%Y-%m-%d %H:%M') AS started_utc, cause,
+               coalesce(notices.message, '') AS message
+        FROM notices JOIN runs USING (run_id) ORDER BY fishery""",
     "Fisheries": f"""
         SELECT fishery, unit, issued AS newest_issue, newest_catch, observations
         FROM fisheries ANTI JOIN dropped_fisheries USING (fishery) LEFT JOIN {NEWEST} USING (fishery)

@@ -4,7 +4,6 @@ Its own page frame loads scripts and a tracking image from other hosts, so its s
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from validation.verdicts import Verdict
 
 Listed = tuple[str, str, str, int, int, str | None]  # fishery, subject, when, errors, warnings, the page's address
 
+PUBLIC_SUBJECTS = ("ocean.", "index.", "freshness")
 _PAGES = Environment(loader=PackageLoader("validation", "pages"), autoescape=True, undefined=StrictUndefined)
 
 
@@ -37,7 +37,7 @@ def subject_page(title: str, when: str, verdicts: Sequence[Verdict], is_simulate
         when=when,
         is_simulated=is_simulated,
         passed=passed,
-        failed=[_without_folder(verdict) for verdict in shown if not verdict.success],
+        failed=[(verdict.severity, _public_message(verdict)) for verdict in shown if not verdict.success],
         sections=[_section_view().render({"section": section, "section_loop": {}}) for section in by_column],
     )
 
@@ -46,10 +46,12 @@ def index_page(subjects: Sequence[Listed], is_simulated: bool) -> str:
     return _PAGES.get_template("index.html").render(title="Data Docs", subjects=subjects, is_simulated=is_simulated)
 
 
-def _without_folder(verdict: Verdict) -> Verdict:
-    """The pages are passed on, so they name a file and not where the server keeps it."""
-    path = str(verdict.examples[0].get("file") or "") if verdict.examples else ""
-    return replace(verdict, message=str(verdict.message).replace(path, Path(path).name))
+def _public_message(verdict: Verdict) -> str:
+    """The pages are passed on. A logbook's file may be named after a vessel, and its cell may be one boat's ground."""
+    if verdict.examples and verdict.subject.startswith(PUBLIC_SUBJECTS):
+        path = str(verdict.examples[0].get("file") or "")
+        return str(verdict.message).replace(path, Path(path).name)
+    return f"{verdict.subject}: expected that {verdict.expectation}. `fishcast status` says where."
 
 
 @cache

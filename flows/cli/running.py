@@ -105,7 +105,13 @@ def start_flow(command: str, config: Path, home: Home, **parameters: Any) -> Non
     from warehouse.store.lock import holding
 
     # Typing mistakes are refused before a server is started for them.
-    load_project(config).select(parameters.get("fisheries") or ())
+    try:
+        project = load_project(config)
+    except (Refusal, OSError):
+        if command != "run" or not home.published.exists():  # else the flow fails on it, and tells the report's readers
+            raise
+    else:
+        project.select(parameters.get("fisheries") or ())
     for name, option in (("issue", "--issue"), ("first", "--from"), ("last", "--to")):
         if parameters.get(name) is not None:
             days_of(parameters[name], option)

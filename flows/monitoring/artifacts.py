@@ -1,4 +1,4 @@
-"""A run's Prefect artifacts. They are read from the published file, so they can hold nothing private."""
+"""A run's Prefect artifacts. They may be passed on, so they quote no message: one can name a file or a fished cell."""
 
 import re
 from collections.abc import Sequence
@@ -38,13 +38,14 @@ TABLES = {
         QUALIFY issued = max(issued) OVER (PARTITION BY fishery) ORDER BY fishery, source""",
     ),
     "check-results": Table(
-        "Checks by subject, failures first. A file is checked when it is new or has changed.",
+        "Checks by subject, failures first. The run's log and `fishcast status` say where each one failed.",
         "Nothing was checked in this run.",
         f"""
         SELECT fishery, subject,
                CASE WHEN bool_and(success) THEN 'passed' WHEN bool_and(success OR severity = 'warning') THEN 'warning'
                     ELSE 'FAILED' END AS verdict,
-               count(*) FILTER (success) || ' of ' || count(*) AS passed, string_agg(DISTINCT message, '; ') AS message
+               count(*) FILTER (success) || ' of ' || count(*) AS passed,
+               string_agg(DISTINCT expectation, '; ') FILTER (NOT success) AS "not met"
         FROM checks WHERE {OF_RUN} GROUP BY fishery, subject ORDER BY verdict = 'passed', fishery, subject""",
     ),
     "training-scores": Table(
@@ -54,8 +55,8 @@ TABLES = {
         SELECT fishery, model, issued,
                CASE WHEN status = 'failed' THEN 'FAILED' WHEN {OF_RUN} THEN 'trained' ELSE 'reused' END AS status,
                samples, device, seconds, cpue_weight, p_central_weight,
-               coalesce(message, array_to_string(
-                   [key || ' ' || round((scores ->> key)::DOUBLE, 3) FOR key IN json_keys(scores)], ', ')) AS scores
+               array_to_string(
+                   [key || ' ' || round((scores ->> key)::DOUBLE, 3) FOR key IN json_keys(scores)], ', ') AS scores
         FROM models LEFT JOIN (
             SELECT fishery, member AS model, avg(cpue_weight) AS cpue_weight, avg(p_central_weight) AS p_central_weight
             FROM ensemble_weights WHERE model_id IN ({MODELS_OF_RUN}) GROUP BY ALL

@@ -67,6 +67,11 @@ def add_run(db, run_id, status, message=None, command="run"):
     insert(db, "runs", [run])
 
 
+def add_notice(db, fishery, cause, message=None):
+    add_run(db, run_id := f"failed for {fishery}", "failed", message)
+    insert(db, "notices", [{"fishery": fishery, "run_id": run_id, "cause": cause, "message": message}])
+
+
 def add_fishery(db, project, name, is_simulated):
     fishery = project.fishery[name]
     grid = fishery.grid

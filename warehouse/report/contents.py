@@ -8,21 +8,16 @@ from warehouse.report.rows import Row, rows
 TOP_GROUNDS = 10
 COMMON_ZEROS = 0.1  # from this share of empty cells on, the chance of any catch is shown
 
-# A later success for another fishery or command does not mend a failed monthly run.
-TROUBLED_RUNS = """
-    SELECT command, status, started_at, message FROM runs
-    QUALIFY row_number() OVER (PARTITION BY command = 'run' ORDER BY started_at DESC) = 1 AND status <> 'succeeded'
-        AND (command = 'run' OR started_at = max(started_at) OVER ())
-    ORDER BY started_at DESC
-"""
+# The page is passed on, so it quotes no message: one can name a server's path, a vessel's file or a fished cell.
+NOTICES = "SELECT fishery, cause, started_at FROM notices JOIN runs USING (run_id) ORDER BY fishery"
 ISSUE = f"""
-    SELECT issued, run_id, kind, newest_period AS newest_catch, last_target, usual_best,
+    SELECT issued, run_id, kind, newest_period AS newest_catch, usual_best,
            has_chance AND (
                SELECT avg((cpue = 0)::INTEGER) FROM observations
                WHERE fishery = $1 AND period_start BETWEEN newest_period - INTERVAL 10 YEAR AND newest_period
            ) >= {COMMON_ZEROS} AS has_zeros
     FROM (
-        SELECT fishery, model, issued, run_id, max(target_start) AS last_target, count(p_catch) > 0 AS has_chance,
+        SELECT fishery, model, issued, run_id, count(p_catch) > 0 AS has_chance,
                coalesce(quantile_cont(cpue, 0.98) FILTER (times_fished > 0), max(cpue)) AS usual_best
         FROM latest_forecasts WHERE fishery = $1 GROUP BY ALL
     )
@@ -30,7 +25,13 @@ ISSUE = f"""
     JOIN input_ages USING (fishery, issued, run_id)
     WHERE is_own_catch
 """
-LEADS = "SELECT DISTINCT lead, target_start FROM latest_forecasts WHERE fishery = $1 ORDER BY lead"
+LEADS = """
+    SELECT lead, target_start, bool_and(is_closed) AS is_all_closed,
+           bool_or(NOT is_rarely_fished AND NOT is_out_of_season) AS has_history,
+           CASE period WHEN 'month' THEN last_day(target_start)
+                ELSE least(target_start + 7, make_date(year(target_start), 12, 31)) END AS last_day
+    FROM latest_forecasts JOIN fisheries USING (fishery) WHERE fishery = $1 GROUP BY ALL ORDER BY lead
+"""
 GROUNDS = f"FROM latest_forecasts WHERE fishery = $1 AND rank <= {TOP_GROUNDS} ORDER BY lead, rank"
 SKILL = "FROM latest_skill WHERE fishery = $1 ORDER BY lead, kind"
 # For each lead, the record that is most like today's forecast: a live one of some length, else the fairest backtest.
@@ -58,7 +59,7 @@ OUTCOMES = """
 """
 AGES = "FROM input_ages WHERE (fishery, issued, run_id) = ($1, $2, $3) ORDER BY source"
 WARNINGS = """
-    SELECT DISTINCT subject, expectation, message FROM checks
+    SELECT DISTINCT subject, expectation FROM checks
     WHERE fishery = $1 AND run_id = $2 AND NOT success ORDER BY ALL
 """
 
@@ -66,7 +67,7 @@ WARNINGS = """
 def contents(db: DuckDBPyConnection) -> Row:
     fisheries = rows(db, "FROM fisheries ANTI JOIN dropped_fisheries USING (fishery) ORDER BY fishery")
     return {
-        "troubled_runs": rows(db, TROUBLED_RUNS),
+        "notices": rows(db, NOTICES),
         "fisheries": [fishery | _forecast_of(db, fishery) for fishery in fisheries],
     }
 

@@ -2,6 +2,7 @@
 
 import json
 import math
+from calendar import month_abbr
 
 from duckdb import DuckDBPyConnection
 
@@ -29,12 +30,22 @@ LAYERS = r"""
     )
     SELECT lead, list(COLUMNS(* EXCLUDE (lead)) ORDER BY row, col) AS '\0' FROM cells GROUP BY lead
 """
+AREAS = """
+    WITH leads AS (SELECT DISTINCT lead, target_start FROM latest_forecasts WHERE fishery = $1)
+    SELECT zone, kind, outline, closed_months AS months,
+           array(SELECT lead FROM leads WHERE closed_during(closed_months, target_start, period)) AS closed_leads,
+           array(
+               SELECT [floor((lat - south) / cell_degrees), floor((lon - west + 360) % 360 / cell_degrees)]::INTEGER[]
+               FROM area_cells c WHERE (c.fishery, c.area, c.zone) = ($1, areas.area, areas.zone) AND kind = 'closure'
+           ) AS closed_cells
+    FROM areas JOIN fisheries USING (fishery) WHERE fishery = $1 ORDER BY kind DESC, zone, area
+"""
 
 
 def map_of(db: DuckDBPyConnection, fishery: Row, usual_best: float) -> Row:
     name, frame = fishery["fishery"], _frame(fishery)
     decimals = max(0, 2 - math.floor(math.log10(usual_best or 1)))
-    areas = rows(db, "SELECT zone, kind, outline FROM areas WHERE fishery = $1", name)
+    areas = rows(db, AREAS, name)
     zones = [area["zone"] for area in areas]
     layers = rows(db, LAYERS, name, 10**decimals, zones, MOST_MAPPED)
     return {
@@ -43,8 +54,23 @@ def map_of(db: DuckDBPyConnection, fishery: Row, usual_best: float) -> Row:
         "land": land_in(**frame),
         "decimals": decimals,
         "layers": {layer["lead"]: layer for layer in layers},
-        "areas": [area | {"outline": json.loads(area["outline"])} for area in areas],
+        "areas": [
+            area | {"outline": json.loads(area["outline"]), "months": in_words(area["months"])} for area in areas
+        ],
     }
+
+
+def in_words(months: list[int] | None) -> str:
+    """Runs of months, such as `Jun, Nov to Feb`."""
+    if not months or len(months) == 12:
+        return "all year"
+    firsts = [month for month in months if (month - 2) % 12 + 1 not in months]
+    lasts = [month for month in months if month % 12 + 1 not in months]
+    ends = [min(lasts, key=lambda last: (last - first) % 12) for first in firsts]
+    return ", ".join(
+        month_abbr[first] + (f" to {month_abbr[last]}" if last != first else "")
+        for first, last in zip(firsts, ends, strict=True)
+    )
 
 
 def _frame(box: Row) -> dict[str, float]:

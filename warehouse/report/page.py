@@ -2,6 +2,7 @@
 
 from datetime import UTC, date, datetime
 from importlib.util import find_spec
+from operator import contains
 from pathlib import Path
 
 from duckdb import DuckDBPyConnection
@@ -22,6 +23,7 @@ def write_report(db: DuckDBPyConnection, path: Path) -> None:
         lstrip_blocks=True,
     )
     templates.filters |= {"figure": _figure, "percent": _percent, "period": _period, "degrees": _degrees}
+    templates.tests["contains"] = contains
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "default": str}
     page = templates.get_template("page.html").render(
         **contents(db),

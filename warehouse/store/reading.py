@@ -14,6 +14,10 @@ SINCE_SCHEMA_1 = {
     "latest_skill": "NULL::DOUBLE AS catch_skill",
     "inputs": "false AS is_missing",
 }
+NEWER_TABLES = {
+    "dropped_fisheries": "fishery VARCHAR",
+    "notices": "fishery VARCHAR, run_id VARCHAR, cause VARCHAR, message VARCHAR",
+}
 
 
 def published(home: Home) -> duckdb.DuckDBPyConnection:
@@ -25,6 +29,7 @@ def published(home: Home) -> duckdb.DuckDBPyConnection:
     if db.execute("FROM schema_version").fetchall() == [(1,)]:
         for table, columns in SINCE_SCHEMA_1.items():
             db.execute(f"CREATE TEMP VIEW {table} AS SELECT *, {columns} FROM {home.published.stem}.main.{table}")
-    if not db.execute("FROM duckdb_tables() WHERE table_name = 'dropped_fisheries'").fetchall():
-        db.execute("CREATE TEMP TABLE dropped_fisheries (fishery VARCHAR)")
+    for table, columns in NEWER_TABLES.items():
+        if not db.execute("FROM duckdb_tables() WHERE table_name = ?", [table]).fetchall():
+            db.execute(f"CREATE TEMP TABLE {table} ({columns})")
     return db

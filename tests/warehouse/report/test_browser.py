@@ -1,13 +1,13 @@
 import io
-import shutil
 from datetime import date
 
 import pytest
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.warehouse import handmade
 from tests.warehouse.handmade import FIJI, RARELY_FISHED, UNFISHED, add_forecast, area, feature, square
+from tests.warehouse.report.browsers import PIXEL_OF
 from warehouse.home import Home
 from warehouse.report.page import write_report
 from warehouse.store.reading import published
@@ -16,12 +16,6 @@ MARKUP = "z</script><img src=x onerror=alert(1)>{{7*7}}"
 CLOSED = (-22.5, -177.5)
 WINTER_GROUND = (-17.5, 172.5)
 LAND_COLOUR = (0xDC, 0xD8, 0xCD)
-# Where a position is on the page, by the map's own scales.
-PIXEL_OF = """([lat, lon]) => {
-    const holder = document.querySelector(".fishery:not([hidden]) .map");
-    const view = [...Bokeh.index].find((view) => holder.contains(view.el)), corner = view.el.getBoundingClientRect();
-    return [corner.x + view.frame.x_scale.compute((lon + 360) % 360), corner.y + view.frame.y_scale.compute(lat)];
-}"""
 
 
 @pytest.fixture(scope="module")
@@ -43,27 +37,19 @@ def report(tmp_path_factory):
         for month in (1, 2, 3):
             add_forecast(db, project, "albacore", date(2018, month, 1), "backtest", leads=2)
             handmade.add_skill(db, "albacore", month, 0.2 / month)
-        handmade.add_run(db, "run-2", "failed", MARKUP)
+        handmade.add_notice(db, MARKUP + " new", "error")
     with published(home) as db:
         write_report(db, home.report)
     return home.report
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
-
-
 @pytest.fixture
-def opening(browser, report):
+def opening(chromium, report):
     """Opens the report offline, and fails the test on any request, error or dialog."""
     troubles = []
 
     def opening(width=1200, **device):
-        page = browser.new_page(viewport={"width": width, "height": 1400}, offline=True, **device)
+        page = chromium.new_page(viewport={"width": width, "height": 1400}, offline=True, **device)
         page.on("request", lambda request: request.url.startswith(("file:", "data:")) or troubles.append(request.url))
         page.on("console", lambda message: message.type in ("warning", "error") and troubles.append(message.text))
         page.on("pageerror", lambda error: troubles.append(error))
@@ -72,7 +58,7 @@ def opening(browser, report):
         return drawn(page)
 
     yield opening
-    for context in browser.contexts:
+    for context in chromium.contexts:
         context.close()
     assert troubles == []
 

@@ -5,7 +5,7 @@ from datetime import date
 
 import pytest
 
-from tests.warehouse.handmade import FIJI, ISSUED, add_forecast, add_run, add_skill, filling, project_of
+from tests.warehouse.handmade import FIJI, ISSUED, add_forecast, add_notice, add_skill, filling, project_of
 from warehouse.home import Home
 from warehouse.report import maps
 from warehouse.report.page import write_report
@@ -22,30 +22,51 @@ def words(folder):
     with published(home) as db:
         write_report(db, home.report)
     page = re.sub(r"<(script|style).*?</\1>", "", home.report.read_text(encoding="utf-8"), flags=re.DOTALL)
+    page = re.sub(r"<(p|b)\b[^>]* hidden ?>.*?</\1>", "", page, flags=re.DOTALL)
     return " ".join(re.sub(r"<[^>]*>", " ", page).split())
 
 
-def test_a_first_run_that_failed_says_why(tmp_path):
+def test_a_first_run_that_failed_leaves_a_notice(tmp_path):
     with opened(Home(tmp_path)) as db:
-        add_run(db, "run-1", "failed", "logs.csv: no such file")
+        add_notice(db, "albacore", "error")
         publish(db, Home(tmp_path))
     text = words(tmp_path)
-    assert "failed" in text
-    assert "logs.csv: no such file" in text
+    assert "The albacore forecast could not be updated on 1 Jan 2019: the work failed." in text
     assert "There are no forecasts yet" in text
 
 
-def test_a_failed_run_stays_on_the_page_until_a_run_succeeds(tmp_path):
+@pytest.mark.parametrize(
+    ("cause", "said"),
+    [
+        ("late data", "2 Jan 2019: its catch or ocean data was too old. This is the last good one, issued Jan 2019."),
+        ("project file", "settings have a mistake"),
+        ("interrupted", "cut short"),
+        ("partial", "without one of its models"),
+    ],
+)
+def test_a_notice_speaks_to_a_skipper_above_the_last_good_forecast(tmp_path, cause, said):
     with filling(tmp_path, PROJECT) as db:
         add_forecast(db, PROJECT, "albacore")
-        add_run(db, "run-2", "failed", "the ocean is too old")
-        add_run(db, "run-3", "succeeded", command="backtest")
-        publish(db, Home(tmp_path))
-        text = words(tmp_path)
-        add_run(db, "run-4", "succeeded")
-    assert "the ocean is too old" in text
+        add_notice(db, "albacore", cause, "/srv/logs.csv: no such file")
+    text = words(tmp_path)
+    assert text.count(said) == 1
+    assert "logs.csv" not in text
     assert "27.5°S 177.5°W 29.8 14.9–59.5" in text
-    assert "the ocean is too old" not in words(tmp_path)
+
+
+def test_a_snapshot_from_before_notices_still_makes_a_page(tmp_path):
+    with filling(tmp_path, PROJECT) as db:
+        add_forecast(db, PROJECT, "albacore")
+        db.execute("DROP TABLE notices")
+    assert "Top grounds" in words(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("months", "said"),
+    [([7], "Jul"), ([7, 8, 9], "Jul to Sep"), ([1, 2, 6, 11, 12], "Jun, Nov to Feb"), ([*range(1, 13)], "all year")],
+)
+def test_a_closures_months_are_given_as_runs(months, said):
+    assert maps.in_words(months) == said
 
 
 def test_each_lead_says_how_far_to_trust_it(tmp_path):
@@ -68,7 +89,7 @@ def test_each_lead_says_how_far_to_trust_it(tmp_path):
     [
         (True, ISSUED, ["Simulated data"]),
         (False, ISSUED, ["Every period of this forecast is over"]),
-        (False, date.today().replace(day=1), []),
+        (False, date(2190, 1, 1), []),
     ],
 )
 def test_simulated_and_outdated_forecasts_are_marked(tmp_path, is_simulated, issued, notices):

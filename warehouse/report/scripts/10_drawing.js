@@ -34,13 +34,26 @@ function plainPlot(options) {
 
 const views = new WeakMap();
 
-// Replaces whatever plot the holder shows; `plot` may be null.
+// A plot has the screen's width and cannot be redrawn in time for the printer, so paper gets a picture of it.
+function stillOf(view) {
+  const still = view.export("png").canvas;
+  still.removeAttribute("style");
+  still.className = "still";
+  return still;
+}
+
+// Replaces whatever plot the holder shows, and gives its view; `plot` may be null.
 function showIn(holder, plot) {
   views.set(
     holder,
-    Promise.resolve(views.get(holder)).then((old) => {
+    Promise.resolve(views.get(holder)).then(async (old) => {
       old?.model.document.views_manager.clear();
-      return plot && Bokeh.Plotting.show(plot, holder);
+      holder.replaceChildren();
+      if (!plot) return null;
+      const view = await Bokeh.Plotting.show(plot, holder);
+      await view.ready;
+      holder.append(stillOf(view));
+      return view;
     }),
   );
   return views.get(holder);

@@ -49,16 +49,27 @@ function showScale(holder, { title, low, high, palette }, isOpenEnded) {
   holder.querySelector(".ticks").replaceChildren(...ticks.map((tick) => element("span", tick.replace("-", "−"))));
 }
 
+// The next cell in a direction: in the same row or column if there is one, else the nearest to it.
+function nextCell(cells, from, [east, north]) {
+  const along = (cell) => (cell.col - from.col) * east + (cell.row - from.row) * north;
+  const across = (cell) => Math.abs((cell.col - from.col) * north + (cell.row - from.row) * east);
+  return cells.filter((cell) => along(cell) > 0).sort((a, b) => across(a) - across(b) || along(a) - along(b))[0];
+}
+
 function degrees(value, hemispheres) {
   const within = +(((value + 540) % 360) - 180).toFixed(4),
     size = Math.abs(within);
   return `${size}°${size % 180 ? hemispheres[+(within < 0)] : ""}`;
 }
 
-function describe(holder, cell, { unit, map, has_zeros }) {
+function describe(holder, cell, lead, { unit, map, has_zeros }) {
   if (!cell) return holder.replaceChildren();
   const cpue = (name, sign) => figure(cell[name], map.decimals, sign);
-  const standing = cell.closed ? "Closed" : cell.rank ? `Rank ${cell.rank}` : "Unranked";
+  const closures = map.areas
+    .filter((area) => area.closed_leads.includes(lead))
+    .filter((area) => area.closed_cells.some(([row, col]) => row === cell.row && col === cell.col))
+    .map((area) => `${area.zone} (${area.months})`);
+  const standing = cell.closed ? `Closed: ${closures.join("; ")}` : cell.rank ? `Rank ${cell.rank}` : "Unranked";
   const zone = cell.zone === null ? "" : `, ${cell.zone_share}% in ${map.areas[cell.zone].zone}`;
   const fished = cell.rare ? "Rarely fished" : cell.off_season ? "Not in this season" : "Fished";
   const history = cell.times_fished ? fished : "Not fished";

@@ -40,9 +40,10 @@ function drawLand(plot, land) {
 
 const ringsOf = ({ type, coordinates }) => (type === "Polygon" ? coordinates : coordinates.flat());
 
-function drawAreas(plot, areas) {
+function drawAreas(plot, areas, lead) {
+  const inForce = areas.filter((area) => area.kind === "zone" || area.closed_leads.includes(lead));
   for (const kind of ["zone", "closure"]) {
-    const rings = areas.filter((area) => area.kind === kind).flatMap((area) => ringsOf(area.outline));
+    const rings = inForce.filter((area) => area.kind === kind).flatMap((area) => ringsOf(area.outline));
     const [xs, ys] = [0, 1].map((axis) => rings.map((ring) => ring.map((point) => point[axis])));
     plot.multi_line({ xs, ys, line_color: "white", line_width: 3.5, line_alpha: 0.7 });
     plot.multi_line({
@@ -55,8 +56,8 @@ function drawAreas(plot, areas) {
   }
 }
 
-// Returns the plot, and a function that frames one cell on it.
-function drawMap({ map, top }, cells, name, { low, high, palette }, room, zoom) {
+// Returns the plot, its badges, and a function that frames one cell on it.
+function drawMap({ map, top }, cells, lead, name, { low, high, palette }, room, zoom) {
   const plot = emptyMap(map.frame, room, zoom),
     side = map.grid.cell_degrees;
   const places = (chosen) => ({ x: chosen.map((cell) => cell.x), y: chosen.map((cell) => cell.y) });
@@ -70,24 +71,9 @@ function drawMap({ map, top }, cells, name, { low, high, palette }, room, zoom) 
   squares(rare, { fill_color: "white", fill_alpha: 0.5, hatch_pattern: "/", hatch_scale: 10, hatch_alpha: 0.25 });
   squares(closed, { fill_color: "#8e959b", hatch_pattern: "x", hatch_scale: 8, hatch_alpha: 0.5 });
   drawLand(plot, map.land);
-  drawAreas(plot, map.areas);
-
-  // Badges that would hide their neighbours shrink to dots. The best is drawn last.
-  const best = cells.filter((cell) => cell.rank && cell.rank <= top).sort((a, b) => b.rank - a.rank);
-  const cellPixels = (side * plot.frame_width) / (map.frame.east - map.frame.west);
-  const size = Math.min(Math.max(cellPixels, 5), 20);
-  plot.scatter({ ...places(best), size, fill_color: "white", line_color: colour("ink") });
-  if (size >= 12) {
-    plot.text({
-      ...places(best),
-      text: best.map((cell) => `${cell.rank}`),
-      text_color: colour("ink"),
-      text_font_style: "bold",
-      text_font_size: size < 17 ? "9px" : "11px",
-      text_align: "center",
-      text_baseline: "middle",
-    });
-  }
+  drawAreas(plot, map.areas, lead);
+  const best = cells.filter((cell) => cell.rank && cell.rank <= top).sort((a, b) => a.rank - b.rank);
+  const badges = drawBadges(plot, map.frame, best);
   const frames = [
     ["white", 4],
     [colour("ink"), 2],
@@ -95,5 +81,6 @@ function drawMap({ map, top }, cells, name, { low, high, palette }, room, zoom) 
     ([line_color, line_width]) =>
       squares([], { fill_color: null, line_color, line_width, level: "overlay" }).data_source,
   );
-  return { plot, frame: (cell) => frames.forEach((frame) => frame.setv({ data: places(cell ? [cell] : []) })) };
+  const frame = (cell) => frames.forEach((source) => source.setv({ data: places(cell ? [cell] : []) }));
+  return { plot, badges, frame };
 }

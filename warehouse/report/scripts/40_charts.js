@@ -22,8 +22,9 @@ function outcomesChart(record) {
     top_caught: "caught",
   })) {
     const line_dash = shade === "average" ? "dotted" : "solid";
-    plot.line({ x, y: record[name], line_color: colour(shade), line_width: 2, line_dash });
-    plot.scatter({ x, y: record[name], color: colour(shade), size: 4 });
+    const y = record[name].map((value) => value ?? NaN);
+    plot.line({ x, y, line_color: colour(shade), line_width: 2, line_dash });
+    plot.scatter({ x, y, color: colour(shade), size: 4 });
   }
   return plot;
 }

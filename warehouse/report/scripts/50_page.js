@@ -1,69 +1,62 @@
 // Shows one fishery and one lead at a time. Without scripts the page shows the tables of all of them.
 "use strict";
 
-// Returns the function that draws the section as its controls say.
+// The reader's period and measure hold for every fishery. The history keeps them over a reload, but not for a new visit.
+const choice = history.state ?? {};
+
+// Returns the function that draws the section as the reader chose.
 function prepare(section) {
   const part = (selector) => section.querySelector(selector),
     form = part(".controls");
   if (!form) return () => {};
-  const data = JSON.parse(part("script").textContent),
-    side = data.map.grid.cell_degrees;
+  const data = JSON.parse(part("script").textContent);
   const cellsByLead = Object.fromEntries(Object.keys(data.map.layers).map((lead) => [lead, cellsOf(data, lead)]));
   const measures = measuresOf(data, Object.values(cellsByLead).flat());
-  let cells, map, pointed;
-
-  function point(cell) {
-    map.frame(cell);
-    describe(part(".readout"), cell, data);
-  }
-
-  const cellAt = ({ x, y }) =>
-    cells.find((cell) => Math.abs(cell.x - x) <= side / 2 && Math.abs(cell.y - y) <= side / 2);
-
-  function choose(cell) {
-    if (cell && cell !== pointed) point((pointed = cell));
-  }
+  const chooseOn = chooser(section, data);
+  let newest;
 
   async function draw() {
-    const lead = form.elements.lead.value,
-      name = form.elements.measure.value;
+    const period = leadFor(data, choice.day),
+      { lead } = period;
+    const name = [...form.elements.measure].some(({ value }) => value === choice.measure) ? choice.measure : "cpue";
     const zoom = part(".enlarge").getAttribute("aria-pressed") === "true" ? 3 : 1;
-    for (const block of section.querySelectorAll("[data-lead]")) block.hidden = block.dataset.lead !== lead;
-    cells = cellsByLead[lead] ?? [];
-    map = drawMap(data, cells, name, measures[name], part(".map-window").offsetWidth, zoom);
-    for (const event of ["mousemove", "tap"]) {
-      map.plot.js_event_callbacks[event] = [{ execute: (position) => choose(cellAt(position)) }];
-    }
-    point((pointed && cellAt(pointed)) ?? cells.find((cell) => cell.rank === 1) ?? cells[0]);
+    form.querySelector(`[name=lead][value="${lead}"]`).checked = true;
+    form.elements.measure.value = name;
+    for (const block of section.querySelectorAll("[data-lead]")) block.hidden = +block.dataset.lead !== lead;
+    warnOfAge(section, data, period);
+    const cells = cellsByLead[lead] ?? [];
+    const map = (newest = drawMap(data, cells, lead, name, measures[name], part(".map-window").offsetWidth, zoom));
     showScale(part(".scale"), measures[name], !name.startsWith("p_"));
     // Holding the height keeps the page from jumping while the plots are replaced.
     section.style.minHeight = `${section.offsetHeight}px`;
     section.setAttribute("aria-busy", true);
-    await Promise.all([
+    const [view] = await Promise.all([
       showIn(part(".map"), map.plot),
       showIn(part(".outcomes"), outcomesChart(data.outcomes[lead])),
-      showIn(part(".skill"), skillChart(data.skill, +lead)),
+      showIn(part(".skill"), skillChart(data.skill, lead)),
     ]);
+    if (map !== newest) return;
+    chooseOn({ ...map, view, cells, lead });
     section.style.minHeight = "";
     section.setAttribute("aria-busy", false);
   }
 
-  form.addEventListener("change", draw);
+  form.addEventListener("change", ({ target }) => {
+    if (target.name === "measure") choice.measure = target.value;
+    else choice.day = data.leads.find(({ lead }) => lead === +target.value).target_start;
+    history.replaceState(choice, "");
+    draw();
+  });
   part(".enlarge").addEventListener("click", ({ target }) => {
     target.setAttribute("aria-pressed", target.getAttribute("aria-pressed") !== "true");
     draw();
   });
-  for (const row of section.querySelectorAll("[data-rank]")) {
-    for (const event of ["pointerenter", "focus"]) {
-      row.addEventListener(event, () => choose(cells.find((cell) => cell.rank === +row.dataset.rank)));
-    }
-  }
   return draw;
 }
 
 const sections = [...document.querySelectorAll(".fishery")],
   drawers = new Map();
-let drawnWidth;
+let drawnWidth, drawnDay;
 
 function showFishery() {
   const shown =
@@ -73,11 +66,14 @@ function showFishery() {
   for (const link of document.querySelectorAll("nav a"))
     link.setAttribute("aria-current", link.hash === `#${shown.id}`);
   if (!drawers.has(shown)) drawers.set(shown, prepare(shown));
-  drawnWidth = innerWidth;
+  history.replaceState(choice, "");
+  [drawnWidth, drawnDay] = [innerWidth, today()];
   drawers.get(shown)();
 }
 
 addEventListener("hashchange", showFishery);
 // Phones also report a resize whenever their address bar slides away.
 addEventListener("resize", () => setTimeout(() => innerWidth !== drawnWidth && showFishery(), 150));
+// A phone keeps a tab for months without loading it again.
+addEventListener("visibilitychange", () => today() !== drawnDay && showFishery());
 showFishery();
