@@ -16,7 +16,9 @@ TOP = 10
 
 
 def report(
-    context: typer.Context, out: Annotated[Path | None, typer.Option(help="Default: report.html in the home.")] = None
+    context: typer.Context,
+    out: Annotated[Path | None, typer.Option(help="Default: report.html in the home.")] = None,
+    private: Annotated[bool, typer.Option("--private", help="Show withheld cells too. Needs --out.")] = False,
 ) -> None:
     """Write the forecasts as one HTML file that opens with no network."""
     from warehouse.report.page import write_report
@@ -26,8 +28,10 @@ def report(
     path = out.expanduser() if out else home.report
     if path.is_dir():
         path /= home.report.name
+    if private and path.resolve() == home.report:
+        raise Refusal(f"{home.report} is the one that is passed on; name another file with --out")
     with published(home) as db:
-        write_report(db, path)
+        write_report(db, path, private)
     print(f"Wrote {path} ({path.stat().st_size / 1e6:.1f} MB)")
 
 

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from duckdb import DuckDBPyConnection
 from prefect.artifacts import create_markdown_artifact
 
+from warehouse.report.shown import define_shown_forecasts
+
 MOST_ROWS = 200
 OF_RUN = "run_id = (FROM this_run SELECT id)"
 OF_FISHERIES = "fishery IN (FROM this_run SELECT unnest(fisheries))"
@@ -21,11 +23,12 @@ class Table(NamedTuple):
 
 TABLES = {
     "top-grounds": Table(
-        "The five best grounds with a fishing history at the nearest lead, as served after this run.",
-        "No ensemble forecast is served for these fisheries.",
+        "The five best grounds with a fishing history at the nearest lead, as served after this run. "
+        "Those that fewer than three vessels fished are left out.",
+        "These fisheries have no ensemble forecast, or its grounds are all closed or withheld.",
         f"""
         SELECT fishery, issued, target_start, rank, lat, lon, cpue, cpue_p10, cpue_p90, unit, p_central
-        FROM latest_forecasts WHERE {OF_FISHERIES} AND rank <= 5
+        FROM shown_forecasts WHERE {OF_FISHERIES} AND rank <= 5
         QUALIFY lead = min(lead) OVER (PARTITION BY fishery) ORDER BY fishery, rank""",
     ),
     "input-freshness": Table(
@@ -77,6 +80,7 @@ TABLES = {
 
 
 def create_artifacts(snapshot: DuckDBPyConnection, run_id: str, fisheries: Sequence[str], is_simulated: bool) -> None:
+    define_shown_forecasts(snapshot)
     for key, table in TABLES.items():
         query = f"WITH this_run AS (SELECT ? AS id, ?::VARCHAR[] AS fisheries) {table.query}"
         result = snapshot.execute(query, [run_id, fisheries])

@@ -1,4 +1,4 @@
-"""Two boats' logbooks, each in a file of its name, and a monthly and an 8-day fishery over them."""
+"""Three boats' logbooks, each in a file of its name, and a monthly and an 8-day fishery over them."""
 
 import numpy as np
 import polars as pl
@@ -6,7 +6,7 @@ import polars as pl
 from tests.flows.site import Site
 from warehouse.home import Home
 
-BOATS = ("Moana", "Vatuira")
+BOATS = ("Moana", "Vatuira", "Yasawa")
 PROJECT = """
 [catch.fleet]
 format = "table"

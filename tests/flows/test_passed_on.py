@@ -1,7 +1,11 @@
 """The report, the artifacts and the Data Docs may be sent to anyone, even after a run that went wrong."""
 
+import json
 import re
+import stat
+from datetime import date
 
+import polars as pl
 import pytest
 
 from flows.outcome import RunFailed
@@ -68,3 +72,25 @@ def test_a_refused_logbook_is_named_only_to_the_operator(fleet, passed_on):
     assert "could not be updated" in texts["report"]
     assert "FAILED" in texts["artifacts"]
     assert "the catch rate is not far above" in texts["docs"]
+
+
+def test_one_boats_ground_has_figures_only_on_the_private_page(fleet, passed_on, fishcast):
+    days = pl.date_range(date(2023, 1, 1), date(2024, 6, 30), "3d", eager=True)
+    with (fleet.config.parent / "logs" / "Moana.csv").open("a") as log:
+        log.writelines(f"{day},-27.5,179.5,2000,{90 + day.day},Moana\n" for day in days)
+    fleet.run()
+    assert fleet.rows("SELECT lat, lon FROM latest_forecasts WHERE rank = 1") == [(-27.5, 179.5)]
+    texts = passed_on()
+    assert "-27.5" not in texts["artifacts"]
+    assert "27.5°S" not in texts["report"]
+    assert "1 cell is withheld" in texts["report"]
+    layer = json.loads(re.search(r'application/json">(.*?)</script>', fleet.home.report.read_text())[1])["map"]
+    cells = pl.DataFrame(layer["layers"]["1"])
+    told = {column.name for column in cells.filter(row=2, col=2) if column.count()}
+    assert told == {"lead", "row", "col", "closed", "withheld"}
+    assert sorted(cells["rank"].drop_nulls()) == [1, 2, 3, 4]
+
+    assert "name another file" in fishcast(*fleet.options, "report", "--private", status=1).stderr
+    fishcast(*fleet.options, "report", "--private", "--out", ours := fleet.config.with_name("ours.html"))
+    assert "27.5°S 179.5°E" in ours.read_text()
+    assert stat.S_IMODE(ours.stat().st_mode) == 0o600

@@ -4,6 +4,7 @@ from duckdb import DuckDBPyConnection
 
 from warehouse.report.maps import map_of
 from warehouse.report.rows import Row, rows
+from warehouse.report.shown import define_shown_forecasts
 
 TOP_GROUNDS = 10
 COMMON_ZEROS = 0.1  # from this share of empty cells on, the chance of any catch is shown
@@ -19,20 +20,20 @@ ISSUE = f"""
     FROM (
         SELECT fishery, model, issued, run_id, count(p_catch) > 0 AS has_chance,
                coalesce(quantile_cont(cpue, 0.98) FILTER (times_fished > 0), max(cpue)) AS usual_best
-        FROM latest_forecasts WHERE fishery = $1 GROUP BY ALL
+        FROM shown_forecasts WHERE fishery = $1 GROUP BY ALL
     )
     JOIN forecast_sets USING (fishery, model, issued, run_id)
     JOIN input_ages USING (fishery, issued, run_id)
     WHERE is_own_catch
 """
 LEADS = """
-    SELECT lead, target_start, bool_and(is_closed) AS is_all_closed,
+    SELECT lead, target_start, bool_and(is_closed) AS is_all_closed, countif(is_withheld)::INTEGER AS withheld,
            bool_or(NOT is_rarely_fished AND NOT is_out_of_season) AS has_history,
            CASE period WHEN 'month' THEN last_day(target_start)
                 ELSE least(target_start + 7, make_date(year(target_start), 12, 31)) END AS last_day
-    FROM latest_forecasts JOIN fisheries USING (fishery) WHERE fishery = $1 GROUP BY ALL ORDER BY lead
+    FROM shown_forecasts JOIN fisheries USING (fishery) WHERE fishery = $1 GROUP BY ALL ORDER BY lead
 """
-GROUNDS = f"FROM latest_forecasts WHERE fishery = $1 AND rank <= {TOP_GROUNDS} ORDER BY lead, rank"
+GROUNDS = f"FROM shown_forecasts WHERE fishery = $1 AND rank <= {TOP_GROUNDS} ORDER BY lead, rank"
 SKILL = "FROM latest_skill WHERE fishery = $1 ORDER BY lead, kind"
 # For each lead, the record that is most like today's forecast: a live one of some length, else the fairest backtest.
 OUTCOMES = """
@@ -64,7 +65,8 @@ WARNINGS = """
 """
 
 
-def contents(db: DuckDBPyConnection) -> Row:
+def contents(db: DuckDBPyConnection, is_private: bool) -> Row:
+    define_shown_forecasts(db, is_private)
     fisheries = rows(db, "FROM fisheries ANTI JOIN dropped_fisheries USING (fishery) ORDER BY fishery")
     return {
         "notices": rows(db, NOTICES),

@@ -17,21 +17,21 @@ FLATTEST = 0.36
 # Figures are whole numbers: CPUE in units of its last decimal, and chances in percent.
 LAYERS = r"""
     WITH cells AS (
-        SELECT lead, rank, times_fished,
+        SELECT lead, rank, times_fished, is_withheld::INTEGER AS withheld,
                floor((lat - south) / cell_degrees)::INTEGER AS row,
                floor((lon - west + 360) % 360 / cell_degrees)::INTEGER AS col,
                (COLUMNS('^(cpue.*|normal|catch_part|ocean_part)$') * $2::DOUBLE)::BIGINT AS '\1',
                (p_central * 100)::INTEGER AS p_central, (p_catch * 100)::INTEGER AS p_catch,
                is_closed::INTEGER AS closed, is_rarely_fished::INTEGER AS rare, is_out_of_season::INTEGER AS off_season,
                list_position($3::VARCHAR[], zone) - 1 AS zone, (zone_share * 100)::INTEGER AS zone_share
-        FROM latest_forecasts JOIN fisheries USING (fishery)
+        FROM shown_forecasts JOIN fisheries USING (fishery)
         WHERE fishery = $1
         QUALIFY dense_rank() OVER (ORDER BY lead) * count(*) OVER (PARTITION BY lead) <= $4
     )
     SELECT lead, list(COLUMNS(* EXCLUDE (lead)) ORDER BY row, col) AS '\0' FROM cells GROUP BY lead
 """
 AREAS = """
-    WITH leads AS (SELECT DISTINCT lead, target_start FROM latest_forecasts WHERE fishery = $1)
+    WITH leads AS (SELECT DISTINCT lead, target_start FROM shown_forecasts WHERE fishery = $1)
     SELECT zone, kind, outline, closed_months AS months,
            array(SELECT lead FROM leads WHERE closed_during(closed_months, target_start, period)) AS closed_leads,
            array(

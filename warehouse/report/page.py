@@ -9,12 +9,14 @@ from duckdb import DuckDBPyConnection
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from warehouse.exports.files import replacing
+from warehouse.permissions import keep_private
 from warehouse.report.contents import TOP_GROUNDS, contents
 
 NO_FIGURE = "–"
 
 
-def write_report(db: DuckDBPyConnection, path: Path) -> None:
+def write_report(db: DuckDBPyConnection, path: Path, is_private: bool = False) -> None:
+    """A private page has the figures of withheld cells too."""
     templates = Environment(
         loader=PackageLoader("warehouse.report"),
         autoescape=True,
@@ -26,13 +28,16 @@ def write_report(db: DuckDBPyConnection, path: Path) -> None:
     templates.tests["contains"] = contains
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "default": str}
     page = templates.get_template("page.html").render(
-        **contents(db),
+        **contents(db, is_private),
+        is_private=is_private,
         written=datetime.now(UTC),
         scripts=_scripts(),
         top_grounds=TOP_GROUNDS,
     )
     with replacing(path) as draft:
         draft.write_text(page, encoding="utf-8")
+    if is_private:
+        keep_private(path)
 
 
 def _scripts() -> list[str]:

@@ -15,6 +15,7 @@ SINCE_SCHEMA_1 = {
     "inputs": "false AS is_missing",
 }
 NEWER_TABLES = {
+    "withheld_cells": "set_id BIGINT, fishery VARCHAR, lead INTEGER, lat DOUBLE, lon DOUBLE",
     "dropped_fisheries": "fishery VARCHAR",
     "notices": "fishery VARCHAR, run_id VARCHAR, cause VARCHAR, message VARCHAR",
 }

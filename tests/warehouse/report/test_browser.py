@@ -14,6 +14,7 @@ from warehouse.store.reading import published
 
 MARKUP = "z</script><img src=x onerror=alert(1)>{{7*7}}"
 CLOSED = (-22.5, -177.5)
+WITHHELD = (-17.5, -172.5)
 WINTER_GROUND = (-17.5, 172.5)
 LAND_COLOUR = (0xDC, 0xD8, 0xCD)
 
@@ -34,6 +35,10 @@ def report(tmp_path_factory):
         db.execute("UPDATE observations SET cpue = 0 WHERE fishery = 'albacore' AND month(period_start) % 2 = 0")
         db.execute(f"DELETE FROM observations WHERE (lat, lon) = {WINTER_GROUND} AND quarter(period_start) <> 3")
         add_forecast(db, project, MARKUP, cpue=lambda lat, *_: 0 * lat)
+        db.execute(
+            "INSERT INTO withheld_cells BY NAME SELECT set_id, fishery, lead, lat, lon FROM forecasts "
+            f"WHERE (lat, lon) = {WITHHELD} OR fishery <> 'albacore' AND lead = 2"
+        )
         for month in (1, 2, 3):
             add_forecast(db, project, "albacore", date(2018, month, 1), "backtest", leads=2)
             handmade.add_skill(db, "albacore", month, 0.2 / month)
@@ -92,6 +97,7 @@ def test_hovering_tells_of_the_cell_at_the_chosen_lead(opening):
         UNFISHED: ["Not fished", "Unranked"],
         WINTER_GROUND: ["Not in this season", "Unranked"],
         CLOSED: ["Closed"],
+        WITHHELD: ["Withheld"],
     }.items():
         page.mouse.move(*page.evaluate(PIXEL_OF, place), steps=2)
         for text in texts:
@@ -150,3 +156,11 @@ def test_names_stay_text_and_every_fishery_opens(opening):
     page.get_by_role("link", name=MARKUP).click()
     expect(drawn(page).locator("h2:visible")).to_have_text(MARKUP)
     assert page.locator("img").count() == 0
+
+
+def test_a_map_whose_cells_are_all_withheld_is_grey_and_says_why(opening):
+    page = opening()
+    page.get_by_role("link", name=MARKUP).click()
+    drawn(page).locator(".fishery:visible").get_by_label("lead 2").check()
+    expect(drawn(page).locator(".fishery:visible")).to_contain_text("16 cells are withheld", use_inner_text=True)
+    assert colour_at(page, -11, 171) == (0xC3, 0xCA, 0xD0)

@@ -17,7 +17,7 @@ function cellsOf({ map }, lead) {
 // The least round number that covers nearly all well-fished cells at every lead, so that leads can be compared.
 function scaleEnd(cells, name, decimals) {
   const sizes = Float64Array.from(
-    cells.filter((cell) => !cell.rare),
+    cells.filter((cell) => !cell.rare && !cell.withheld),
     (cell) => Math.abs(cell[name]),
   ).sort();
   const size = Math.max(sizes[Math.floor(0.98 * sizes.length)] ?? 0, 4 / 10 ** decimals);
@@ -73,8 +73,8 @@ function describe(holder, cell, lead, { unit, map, has_zeros }) {
   const zone = cell.zone === null ? "" : `, ${cell.zone_share}% in ${map.areas[cell.zone].zone}`;
   const fished = cell.rare ? "Rarely fished" : cell.off_season ? "Not in this season" : "Fished";
   const history = cell.times_fished ? fished : "Not fished";
-  const facts = [
-    ["Cell", `${degrees(cell.y, "NS")} ${degrees(cell.x, "EW")}`, standing + zone],
+  const place = ["Cell", `${degrees(cell.y, "NS")} ${degrees(cell.x, "EW")}`, standing + zone];
+  const figures = [
     ["Expected", cpue("cpue"), unit],
     ["80% range", `${cpue("cpue_p10")}–${cpue("cpue_p90")}`, "at the cell's usual effort"],
     ["Central ground", cell.p_central === null ? "–" : `${cell.p_central}%`, "chance"],
@@ -82,6 +82,7 @@ function describe(holder, cell, lead, { unit, map, has_zeros }) {
     ["Normal", cpue("normal"), `catch ${cpue("catch_part", "always")}, ocean ${cpue("ocean_part", "always")}`],
     ["History", history, `${cell.times_fished} period${cell.times_fished === 1 ? "" : "s"} in ten years`],
   ];
+  const facts = [place, ...(cell.withheld ? [["Expected", "Withheld", "fewer than three vessels"]] : figures)];
   holder.replaceChildren(
     ...facts.map(([name, value, detail]) =>
       element("div", element("dt", name), element("dd", value, element("small", detail))),

@@ -69,6 +69,8 @@ function drawMap({ map, top }, cells, lead, name, { low, high, palette }, room, 
   squares(open, { source, fill_color: shades, line_color: shades, line_width: 0.6 });
   const [rare, closed] = [open.filter((cell) => cell.rare || cell.off_season), cells.filter((cell) => cell.closed)];
   squares(rare, { fill_color: "white", fill_alpha: 0.5, hatch_pattern: "/", hatch_scale: 10, hatch_alpha: 0.25 });
+  const withheld = cells.filter((cell) => cell.withheld);
+  squares(withheld, { fill_color: colour("withheld"), line_color: "white", line_width: 0.4 });
   squares(closed, { fill_color: "#8e959b", hatch_pattern: "x", hatch_scale: 8, hatch_alpha: 0.5 });
   drawLand(plot, map.land);
   drawAreas(plot, map.areas, lead);
