@@ -5,7 +5,7 @@ import sys
 
 from benchmarks.measure import DATA
 
-SIMULATED = ("commands", "logbook", "ocean", "scale", "fleet", "archive")
+SIMULATED = ("commands", "logbook", "ocean", "scale", "fleet", "archive", "trips")
 REAL = ("skill", "support", "so_far", "training", "months")
 
 failed = []

@@ -82,6 +82,10 @@ def test_a_sum_whose_sets_are_not_held_is_withheld(db):
     assert withheld(db, FLEET) == BOTH_LEADS
 
 
+def test_a_fishery_with_no_sets_at_all_is_withheld_whole(db):
+    assert len(withheld(db, [])) == 6
+
+
 def test_sets_that_come_later_do_not_open_an_earlier_forecast(db):
     assert withheld(db, [*FLEET, (TRIED, JUNE, "A")]) == withheld(db, [(TRIED, JUNE, name) for name in "BC"])
     assert select(db, "withheld_cells").height == 2
