@@ -9,7 +9,6 @@ from warehouse.home import Home
 
 # What `status` and `report` need of a snapshot that no run has replaced since an upgrade.
 SINCE_SCHEMA_1 = {
-    "served_forecasts": "NULL::DOUBLE AS p_catch",
     "latest_forecasts": "NULL::DOUBLE AS p_catch, false AS is_out_of_season",
     "latest_skill": "NULL::DOUBLE AS catch_skill",
     "inputs": "false AS is_missing",
