@@ -5,13 +5,13 @@ from datetime import date
 
 import polars as pl
 
-from flows.folds import run_folds, sets_of
+from flows.folds import holdouts_for, run_folds, sets_of
 from flows.histories import Plan
 from flows.ingest import ingest_fishery
 from flows.lineup import lineup
 from flows.periods import days_of
 from flows.run import Run, command_flow, running
-from flows.skill import update_skill
+from flows.scoring import update_scores
 from models.folds import yearly_folds
 from validation.scores import REFERENCE
 from warehouse.errors import Refusal
@@ -61,13 +61,16 @@ def backtest_fishery(
     to_do = [(fold, sets) for fold, sets in every if not all(earlier_run(run.db, each) for each in sets.values())]
     if to_do:
         insert(run.db, "run_inputs", held_files(run.db, name), run_id=run.id, fishery=name)
-    results = run_folds(plan, [fold for fold, _ in to_do], models, keep_features=False)
+    left = [fold for fold, _ in to_do]
+    results = run_folds(plan, left, models, holdouts_for(plan, left, models), keep_features=False)
     for checked, (fold, sets) in zip(results, to_do, strict=True):
+        issues = [plan.first_period + issue for issue in fold]
+        delay = pl.col("issued").replace_strict({plan.calendar.start(each): plan.catch_delay(each) for each in issues})
         with transaction(run.db):
             for result in checked:
-                store_backtest(run.db, sets[result.model], result.model_id, result.rows)
-            ages = pl.concat(plan.ages(plan.first_period + issue) for issue in fold)
+                store_backtest(run.db, sets[result.model], result.model_id, result.rows.with_columns(catch_delay=delay))
+            ages = pl.concat(map(plan.ages, issues))
             insert(run.db, "input_ages", ages, run_id=run.id, fishery=name)
     with transaction(run.db):
-        update_skill(run, name)
+        update_scores(run, name)
     run.progress.say(f"{name}: backtested {len(folds)} folds, of which {len(folds) - len(to_do)} were already done")

@@ -42,14 +42,15 @@ class CatchRecord:
         known = np.where(np.isin(np.arange(catch.cpue.shape[1]), square_of), 1, np.nan)  # squares with sea in the box
         return replace(catch, effort=catch.effort * known, cpue=catch.cpue * known, square_of=square_of)
 
-    def standardised(self, first_issue: int, last_issue: int) -> Catch:
+    def standardised(self, catch: Catch, first_issue: int, last_issue: int) -> Catch:
+        """`catch` is the nominal one, maybe cut short or later than usual."""
         if not self._factors or not len(self._strata.period):
-            return self.nominal
-        return standardised(self.nominal, self._strata, self._known_end(first_issue), self._known_end(last_issue))
+            return catch
+        return standardised(catch, self._strata, _known_end(catch, first_issue), _known_end(catch, last_issue))
 
-    def fleet_as_of(self, issue: int) -> date | None:
+    def fleet_as_of(self, catch: Catch, issue: int) -> date | None:
         """The last period of the year whose mean is the average vessel of a fold that starts at this issue."""
-        known = self.nominal.before(issue - self.hidden).with_so_far()
+        known = catch.before(issue - catch.hidden).with_so_far()
         return self.arrays.fishery.calendar.start(self.arrays.first_period + known.end - 1) if self._factors else None
 
     @cached_property
@@ -66,10 +67,6 @@ class CatchRecord:
         rows = strata_of(self.arrays.db, self.source, fishery, self._factors, before=self.before)
         return as_strata(rows, fishery, self.arrays.first_period)
 
-    def _known_end(self, issue: int) -> int:
-        so_far = self.nominal.so_far
-        return issue - self.hidden + bool(so_far and so_far.period == issue)
-
     def _so_far(self) -> SoFar | None:
         arrays, start = self.arrays, self.arrays.fishery.calendar.start(self.arrays.end)
         if self.before <= start:
@@ -81,3 +78,7 @@ class CatchRecord:
         effort[rows["cell"]], catch[rows["cell"]] = rows["effort"], rows["catch"]
         issue = arrays.end - arrays.first_period
         return SoFar(issue, effort, catch / effort, issue)
+
+
+def _known_end(catch: Catch, issue: int) -> int:
+    return issue - catch.hidden + bool(catch.so_far and catch.so_far.period == issue)

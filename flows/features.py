@@ -8,6 +8,7 @@ import polars as pl
 
 from flows.histories import Plan
 from flows.run import step
+from models.central import central_record
 from models.habitat import training_columns
 from models.history import History, Windows
 from models.interface import Features, Habitat, Patch, Samples, Sequence, Tabular
@@ -30,7 +31,8 @@ class FeatureTable:
 def build(plan: Plan, features: Features, history: History, fit_issue: int, issues: Iterable[int]) -> FeatureTable:
     """`issues` are those that will be forecast. All periods count as in `history`."""
     known = history.known_at(fit_issue)
-    rows = tables.tabular_rows(plan.fishery, plan.first_period, known.catch.effort, known.catch.cpue)
+    central = central_record(known, np.arange(len(known.catch.cpue)))
+    rows = tables.tabular_rows(plan.fishery, plan.first_period, known.catch.effort, known.catch.cpue, central)
     variables = {} if features == Tabular(ocean=False) else known.ocean
 
     def ocean_of(rows: pl.DataFrame, names: Iterable[str]) -> dict[str, pl.Series]:

@@ -2,7 +2,7 @@
 
 from flows.periods import days_of
 from flows.run import command_flow, running
-from flows.skill import update_skill
+from flows.scoring import label_observations, update_scores
 from flows.standardising import update_standardised
 from warehouse.errors import Refusal
 from warehouse.ingest.forgetting import ALWAYS, forget
@@ -20,10 +20,13 @@ def forget_flow(
     with running("forget", config, home) as run:
         with transaction(run.db):
             rows, fisheries = forget(run.db, run.project, source, file, span, run.id)
-            for name in set(fisheries) & set(run.project.fishery):
+            for name in fisheries:
+                if name not in run.project.fishery:
+                    label_observations(run.db, name)
+                    continue
                 if source == f"catch.{run.project.fishery[name].catch}":
                     update_standardised(run, name)
-                update_skill(run, name)
+                update_scores(run, name)
         returns = (
             "A new or changed file can bring the span back"
             if span != ALWAYS

@@ -1,6 +1,5 @@
 """Turns what the warehouse holds of a fishery into the `History` that models take."""
 
-import math
 from collections.abc import Collection
 from dataclasses import replace
 from datetime import date
@@ -22,6 +21,7 @@ from warehouse.ingest.indices import least_delay
 from warehouse.ingest.layers import Layer, patch_sources, pixel_layer
 from warehouse.ingest.ocean import source_degrees
 from warehouse.land import sea_links
+from warehouse.store.database import scalar
 
 # Months past its usual delay at which a source counts as late, and by default as too old. Catch comes once a year.
 LATE_AFTER = {"catch": 13, "ocean": 3, "index": 3}
@@ -101,10 +101,21 @@ class Plan:
             },
         )
 
-    def standardised(self, issues: Collection[int]) -> History:
+    def standardised(self, history: History, issues: Collection[int]) -> History:
         """The history for a fold of these issues, with catch rates as of the average vessel at the first."""
-        own, *support = (each.standardised(min(issues), max(issues)) for each in self.catches.values())
-        return replace(self.history, catch=own, support=dict(zip(self.history.support, support, strict=True)))
+        own, *support = (
+            record.standardised(catch, min(issues), max(issues))
+            for record, catch in zip(self.catches.values(), (history.catch, *history.support.values()), strict=True)
+        )
+        return replace(history, catch=own, support=dict(zip(history.support, support, strict=True)))
+
+    def catch_delay(self, issue: int) -> int:
+        """The delay that was asked for; or the real one, where the catch had ended or paused for over a year."""
+        asked, known = self.delays[self.own_catch], self.history.known_at(issue - self.first_period)
+        real = self.calendar.months_in(issue - self.first_period - known.catch.end)
+        newest = scalar(self.run.db, "SELECT max(period_start) FROM observations WHERE fishery = ?", [self.name])
+        has_ended = self.calendar.number(newest) < self.first_period + known.catch.end
+        return max(asked, real) if has_ended or real > asked + 12 else asked
 
     def layer(self, patch: Patch) -> Layer:
         keys = patch_sources(self.run.project, self.name, patch)
@@ -127,7 +138,7 @@ class Plan:
                 continue
             kind, end = source.partition(".")[0], self._end(known, source)
             newest = self.first_period + end - 1
-            age, delay = math.ceil((issue - newest) * 12 / self.calendar.per_year), self.delays[source]
+            age, delay = self.calendar.months_in(issue - newest - 1) + 1, self.delays[source]
             usual_limit = max(delay + TOO_OLD_AFTER, OLDEST_CATCH if kind == "catch" else 0)
             rows.append(
                 {

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from flows.histories import Plan
 from flows.lineup import lineup, patches_of
 from flows.run import Run, command_flow, running, step
-from flows.skill import update_skill
+from flows.scoring import update_scores
 from flows.sources import files_of
 from flows.standardising import update_standardised
 from models.interface import Patch
@@ -16,6 +16,7 @@ from warehouse.ingest.definition import define, drop_unused_sources, follow_rena
 from warehouse.ingest.extent import held_periods
 from warehouse.ingest.files import Staged, is_held, mark_missing, register
 from warehouse.ingest.indices import stage_index
+from warehouse.ingest.meaning import same_meaning
 from warehouse.ingest.ocean import stage_ocean
 from warehouse.ingest.sets.stage import stage_catch
 from warehouse.services.registry import is_remote
@@ -41,7 +42,7 @@ def ingest_fishery(run: Run, name: str, models: Sequence[str]) -> None:
     project, db = run.project, run.db
     sources, own_catch = project.sources_of(name), f"catch.{project.fishery[name].catch}"
     run.progress.expect(len(sources))
-    with transaction(db):
+    with transaction(db), same_meaning(db, project, name):
         follow_renaming(db, project, name)
         define(db, project, name)
         sync_areas(db, project, name)
@@ -56,8 +57,8 @@ def ingest_fishery(run: Run, name: str, models: Sequence[str]) -> None:
             if staged and source == own_catch:
                 define(db, project, name, staged.unit)
                 update_standardised(run, name)
-                update_skill(run, name)
             run.progress.advance(f"{name}: {source} {'ingested' if staged else 'is unchanged'}")
+        update_scores(run, name)
         repeat_source_checks(db, run.id, name)
     query = "SELECT count(*) FROM private.quarantine WHERE source IN (SELECT unnest(?))"
     if quarantined := scalar(db, query, [list(sources)]):

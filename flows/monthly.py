@@ -6,22 +6,22 @@ from datetime import date
 from pathlib import Path
 from typing import Literal
 
-from flows.folds import run_folds, sets_of
+from flows.folds import holdouts_for, run_folds, sets_of
 from flows.histories import Plan
 from flows.ingest import ingest_fishery
 from flows.lineup import lineup
 from flows.notices import Request
 from flows.periods import days_of
 from flows.run import Run, command_flow, running
+from flows.scoring import update_scores
 from models.folds import fold_of
 from models.registry import ENSEMBLE
 from warehouse.config.project import load_project
 from warehouse.errors import Refusal
 from warehouse.ingest.files import held_files
 from warehouse.store.database import insert, transaction
-from warehouse.store.forecasts import earlier_run, retire, serve, serve_again
+from warehouse.store.forecasts import earlier_run, newest_issue, retire, serve, serve_again
 from warehouse.store.runs import repeat_checks
-from warehouse.store.standardised import store_later_observations
 
 
 @command_flow("run")
@@ -63,7 +63,8 @@ def forecast_fishery(run: Run, name: str, day: date, models: Sequence[str]) -> N
     is_repeat = None not in earlier and len(set(earlier)) == 1
     if not is_repeat:
         plan.check_freshness(must_be_fresh=True)
-        (checked,) = run_folds(plan, [fold], models, keep_features=True)
+        holdouts = holdouts_for(plan, [fold], models)
+        (checked,) = run_folds(plan, [fold], models, holdouts, keep_features=True)
     with transaction(run.db):
         if is_repeat:
             repeat_checks(run.db, run.id, name, str(earlier[0]))
@@ -74,8 +75,9 @@ def forecast_fishery(run: Run, name: str, day: date, models: Sequence[str]) -> N
                 retire(run.db, each)
             for result in checked:
                 serve(run.db, sets[result.model], result.model_id, result.rows)
-        if issue < current and plan.history.catch.so_far:  # the rest of its period may be known already
-            store_later_observations(run.db, name, plan.fishery)
+            if newest_issue(run.db, name) == calendar.start(issue):  # they speak for the forecast that is served
+                holdouts.keep()
+        update_scores(run, name)
         insert(run.db, "run_inputs", held_files(run.db, name), run_id=run.id, fishery=name)
     news = "nothing is new, so the forecasts are the same" if is_repeat else f"forecast by {len(checked)} models"
     run.progress.say(f"{name}, issue {calendar.name(issue)}: {news}")

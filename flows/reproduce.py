@@ -68,7 +68,7 @@ def experiment_of(run: Run, study: str, fishery: str, recipe: str) -> Experiment
     plan.require_catch(today)
     run.progress.show(f"{fishery}: features for {study}")
     issue = today - plan.first_period
-    table = build(plan, MODELS[study].features, plan.standardised([issue]), issue, issues=())
+    table = build(plan, MODELS[study].features, plan.standardised(plan.history, [issue]), issue, issues=())
     history = table.history.known_at(issue).for_training()
     return Experiment(table.samples, history, decompose, as_published=recipe == "paper")
 

@@ -1,25 +1,32 @@
-"""Trains one model and forecasts with it, unless an equal fit is stored."""
+"""Builds a model's features, trains it unless an equal fit is stored, and forecasts with it."""
 
+import inspect
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Protocol
 
+import duckdb
+
+import flows
+import models
+import warehouse.features
 from flows.executors import Executor
+from flows.features import build, materialize
 from flows.histories import Plan
 from flows.outcome import cause_of
 from flows.run import step
-from models.interface import Forecast, Trained
+from models.folds import Fold
+from models.history import History
+from models.interface import Forecast, Trained, Training
 from models.registry import MODELS
 from models.work import Done, Work
 from warehouse.store.database import insert, select, transaction
 from warehouse.store.database import replace as replace_rows
 from warehouse.store.stamps import digest
 from warehouse.store.states import load_state, save_state
-
-
-@step("train and forecast", "{title}")
-def _train_and_forecast(title: str, wait: Callable[[], Done]) -> Done:
-    return wait()
 
 
 @dataclass(frozen=True)
@@ -29,21 +36,55 @@ class Outcome:
     failure: str | None = None
 
 
-@dataclass(frozen=True)
-class Unstarted:
-    cause: str
-
-    def finish(self) -> Outcome:
-        return Outcome("", failure=self.cause)
+class Starter(Protocol):
+    def __call__(self, model: str, history: History, fit_issue: int, fold: Fold, purpose: str) -> Callable[[], Outcome]:
+        """Starts a model's work for a purpose, `forecast` or `record`, and returns a call that waits for it."""
 
 
-class Attempt:
-    """One model's work for one purpose, `forecast` or `record`, from its start to its row in `models`."""
+def starter(plan: Plan, executor: Executor, *, keep_features: bool) -> Starter:
+    def start(model: str, history: History, fit_issue: int, fold: Fold, purpose: str) -> Callable[[], Outcome]:
+        plan.run.progress.show(f"{plan.name}: features for {model}")
+        try:
+            table = build(plan, MODELS[model].features, history, fit_issue, fold)
+            if keep_features and purpose == "forecast":
+                materialize(plan, model, table)
+        except duckdb.Error:
+            raise
+        except Exception as error:
+            failed = Outcome("", failure=f"its features could not be built: {cause_of(error)}")
+            return lambda: failed
+        compute = plan.run.project.compute
+        training = Training(compute.seed, compute.require_gpu and MODELS[model].is_network)
+        work = Work(model, table.samples, table.history, fit_issue, fold, training)
+        return _Attempt(plan, work, purpose, executor).finish
+
+    return start
+
+
+def code_version(model: str) -> str:
+    """Changes with any code that could change the model's forecasts, so that nothing stale is reused."""
+    own = Path(inspect.getfile(type(MODELS[model])))
+    return digest(_shared_code(), own.read_bytes().hex(), MODELS[model].version)
+
+
+@cache
+def _shared_code() -> str:
+    folders = [*models.__path__, *warehouse.features.__path__, *flows.__path__]
+    return digest([path.read_bytes().hex() for folder in folders for path in sorted(Path(folder).rglob("*.py"))])
+
+
+@step("train and forecast", "{title}")
+def _train_and_forecast(title: str, wait: Callable[[], Done]) -> Done:
+    return wait()
+
+
+class _Attempt:
+    """One model's work, from its start to its row in `models`."""
 
     def __init__(self, plan: Plan, work: Work, purpose: str, start: Executor) -> None:
         self._plan, self._run = plan, plan.run
         issued, fingerprint = plan.first_period + work.fit_issue, work.fingerprint()
-        self._id = digest(plan.name, work.model, MODELS[work.model].version, work.training, fingerprint)[:16]
+        self._id = digest(plan.name, work.model, code_version(work.model), work.training, fingerprint)[:16]
         self._row = {
             "fishery": plan.name,
             "model": work.model,
@@ -54,7 +95,7 @@ class Attempt:
             "seed": work.training.seed,
             "run_id": plan.run.id,
         }
-        self._title = f"{work.model} for {plan.name}, " + ("issue " if purpose == "forecast" else "record from ")
+        self._title = f"{work.model} for {plan.name}, " + ("issue " if purpose == "forecast" else "holdout from ")
         self._title += plan.calendar.name(issued)
         self._stored = self._load()
         self._wait = start(replace(work, trained=self._stored))

@@ -12,8 +12,6 @@ from models.series import Floats, Ints
 class Climatology(Model):
     """The cell's mean for that calendar month over the last ten years."""
 
-    version = 2
-
     def fit(self, samples: Samples, history: History, training: Training) -> Trained:
         """The interval is the normal times the range that catches have had around theirs."""
         periods = recent_periods(history)
@@ -42,8 +40,6 @@ class Climatology(Model):
 
 class Persistence(Model):
     """What the cell gave when it was last fished, or its climatology if it never was."""
-
-    version = 2
 
     def fit(self, samples: Samples, history: History, training: Training) -> Trained:
         return Trained({})

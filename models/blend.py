@@ -1,6 +1,7 @@
 """The served forecast: its members' figures, mixed by the weights for the age of the catch at each target."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -22,7 +23,14 @@ def weights_at(trained: Trained, figure: str, ages: Floats) -> dict[str, Floats]
 
 
 def blend(trained: Trained, forecasts: Mapping[str, Forecast], history: History, targets: Ints) -> Forecast:
-    ages, model = history.catch_ages(targets), forecasts[_first_of(COMPLETE[::-1], list(forecasts))]
+    blended = mixed(trained, forecasts, history.catch_ages(targets)[:, None])
+    assert blended.p_central is not None
+    return replace(blended, is_central=name_central(blended.p_central, history, targets))
+
+
+def mixed(trained: Trained, forecasts: Mapping[str, Forecast], ages: Floats) -> Forecast:
+    """`ages` broadcast against the figures."""
+    model = forecasts[_first_of(COMPLETE[::-1], list(forecasts))]
     assert model.cpue is not None and model.cpue_p10 is not None and model.cpue_p90 is not None
 
     def mix(figure: str, weighed_as: str) -> Floats:
@@ -30,21 +38,14 @@ def blend(trained: Trained, forecasts: Mapping[str, Forecast], history: History,
         total = np.zeros_like(model.cpue)
         for name, weight in weights_at(trained, weighed_as, ages).items():
             own = getattr(forecasts[name], figure)
-            total += weight[:, None] * (getattr(model, figure) if own is None else own)
+            total += weight * (getattr(model, figure) if own is None else own)
         return total
 
     cpue, p_central, p_catch = (mix(figure, figure) for figure in FIGURES)
     ratio = cpue / np.where(model.cpue > 0, model.cpue, np.inf)
-    return Forecast(
-        cpue=cpue,
-        cpue_p10=ratio * model.cpue_p10,
-        cpue_p90=ratio * model.cpue_p90,
-        p_central=p_central.clip(0, 1),
-        is_central=name_central(p_central, history, targets),
-        normal=mix("normal", "cpue"),
-        ocean_part=mix("ocean_part", "cpue"),
-        p_catch=p_catch.clip(0, 1),
-    )
+    normal, ocean_part = (None if model.normal is None else mix(part, "cpue") for part in ("normal", "ocean_part"))
+    low, high = ratio * model.cpue_p10, ratio * model.cpue_p90
+    return Forecast(cpue, low, high, p_central.clip(0, 1), None, normal, ocean_part, p_catch.clip(0, 1))
 
 
 def _first_of(wanted: Sequence[str], members: Sequence[str]) -> str:

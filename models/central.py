@@ -9,24 +9,35 @@ from models.series import Bools, Floats, Ints
 TERCILE = 2 / 3
 
 
-def monthly_medians(history: History) -> Floats:
-    """[month - 1] the median CPUE of all known years; that of all months for a month never fished."""
-    cpue = history.catch.cpue
-    period, cell = np.nonzero(np.isfinite(cpue))
-    values, month = cpue[period, cell], history.month_of(period)
-    return np.array([np.median(values[month == each] if each in month else values) for each in range(1, 13)])
+def thresholds(label: str, calendar_months: Ints, period: Ints, cpue: Floats, wanted: Ints) -> Floats:
+    """[wanted] the CPUE that a central ground exceeds, given the fished cells' `period`, rising, and `cpue`.
+
+    It is the period's upper tercile, or the median of its calendar month in earlier years. A month that no earlier
+    year had takes the median of all up to the period's end. No threshold depends on a later period.
+    """
+    year, month = len(calendar_months), calendar_months[period % len(calendar_months)]
+
+    def threshold(each: int) -> float:
+        start, stop, new_year = np.searchsorted(period, [each, each + 1, each - each % year])
+        if label == "tercile":
+            # Nothing exceeds the value below the interpolated tercile without exceeding the tercile too.
+            return np.sort(cpue[start:stop])[2 * (stop - start - 1) // 3] if stop > start else np.nan
+        earlier = cpue[:new_year][month[:new_year] == calendar_months[each % year]]
+        return float(np.median(earlier if len(earlier) else cpue[:stop])) if stop else np.nan
+
+    distinct, place = np.unique(wanted, return_inverse=True)
+    return np.array([threshold(each) for each in distinct.tolist()])[place]
+
+
+def thresholds_of(history: History, periods: Ints) -> Floats:
+    period, cell = np.nonzero(np.isfinite(history.catch.cpue))
+    return thresholds(history.label, history.calendar_months, period, history.catch.cpue[period, cell], periods)
 
 
 def central_record(history: History, periods: Ints) -> Floats:
     """[period, cell] 1 where the cell was a central ground, 0 where it was not, NaN where it was not fished."""
     cpue = history.catch.cpue[periods]
-    if history.label == "median":
-        threshold = monthly_medians(history)[history.month_of(periods) - 1]
-    else:
-        # Nothing exceeds the order statistic below the interpolated tercile without exceeding the tercile too.
-        rank = 2 * np.maximum(np.isfinite(cpue).sum(axis=1) - 1, 0) // 3
-        threshold = np.sort(cpue, axis=1)[np.arange(len(cpue)), rank]
-    return np.where(np.isnan(cpue), np.nan, cpue > threshold[:, None])
+    return np.where(np.isnan(cpue), np.nan, cpue > thresholds_of(history, periods)[:, None])
 
 
 def _chance_of_fishing(history: History, targets: Ints) -> Floats:

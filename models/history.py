@@ -13,6 +13,7 @@ from models.series import Bools, Floats, Ints, Series
 OLDEST_CATCH_MONTHS = 42
 OLDEST_OCEAN_MONTHS = 6
 CAP_TIMES = 3
+SLIP_TIMES = 10  # of the cap; a CPUE beyond this says nothing of its cell
 
 
 def cap_of(cpue: Floats) -> float:
@@ -76,7 +77,8 @@ class Catch:
 
     @cached_property
     def capped(self) -> Floats:
-        return np.minimum(self.cpue, np.maximum(cap_of(self.cpue), CAP_TIMES * self.precedent))
+        cap = np.maximum(cap_of(self.cpue), CAP_TIMES * self.precedent)
+        return np.where(self.cpue > SLIP_TIMES * cap, self.precedent, np.minimum(self.cpue, cap))
 
 
 @dataclass(frozen=True)
@@ -156,6 +158,13 @@ class History:
         whole = replace(self, catch=replace(self.catch, stops_early=None, so_far=None))
         trimmed = whole._with_each(lambda source: replace(source.before(min(end, source.end)), hidden=0))
         return replace(trimmed, windows=None)
+
+    def arrays(self) -> dict[str, Floats]:
+        """Each source's values by period, without the pixels."""
+        catches = {"catch": self.catch} | {f"support.{name}": each for name, each in self.support.items()}
+        series = {f"ocean.{name}": each for name, each in self.ocean.items()} | dict(self.indices)
+        sums = {f"{name}.{part}": getattr(each, part) for name, each in catches.items() for part in ("effort", "cpue")}
+        return sums | {name: each.values for name, each in series.items()}
 
     def _with_each(self, change: Callable[[Any], Any]) -> "History":
         def changed(sources: Mapping) -> dict:

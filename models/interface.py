@@ -102,7 +102,7 @@ class Model(ABC):
     features: ClassVar[Features] = Tabular(ocean=False)
     uses_other_sources: ClassVar[bool] = False  # whether `fit` gets the history's indices and support
     is_network: ClassVar[bool] = False  # networks go to a GPU where there is one
-    version: ClassVar[int | str] = 1  # change it when a change makes stored states or forecasts stale
+    version: ClassVar[int | str] = 1  # for what its code does not show, such as a library whose pickles it keeps
 
     @abstractmethod
     def fit(self, samples: Samples, history: History, training: Training) -> Trained:

@@ -22,7 +22,7 @@ CHANCE_WEIGHT = 0.3  # of the two chances beside CPUE, in choosing splits
 class Trees(Model):
     features = Habitat()
     # A pickle is only good for the scikit-learn that wrote it.
-    version = f"1, scikit-learn {version('scikit-learn')}"
+    version = f"scikit-learn {version('scikit-learn')}"
 
     def fit(self, samples: Samples, history: History, training: Training) -> Trained:
         from sklearn.ensemble import ExtraTreesRegressor

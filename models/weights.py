@@ -6,12 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
+from models.central import thresholds_of
+from models.folds import part_of
+from models.history import History
 from models.interface import Forecast, Trained
 from models.series import Bools, Floats, Ints
 
 FIGURES = ("cpue", "p_central", "p_catch")
 AGES = np.array([1, 2, 4, 8, 16, 32])  # months from the newest catch to the target; each has its own weights
 TEMPERATURE = 0.4  # over the root of the record's periods: the share of extra error that divides a weight by e
+RECORD_YEARS = 3
 SHRINKAGE = 2  # of least squares toward those weights; a few years of record cannot bear much less
 
 
@@ -24,6 +28,16 @@ class Record:
     observed: Floats
     is_central: Bools
     members: Mapping[str, Forecast]
+
+
+def record_of(known: History, period: Ints, cell: Ints, age: Floats, members: Mapping[str, Forecast]) -> Record:
+    """Those of the members' flat forecasts whose outcomes are in the last years of the `known` catch."""
+    catch = known.catch
+    keep = (period < catch.end) & (period >= catch.end - RECORD_YEARS * known.periods_per_year)
+    period, cell = period[keep], cell[keep]
+    is_central = catch.cpue[period, cell] > thresholds_of(known, period)
+    members = {name: part_of(forecast, keep) for name, forecast in members.items()}
+    return Record(period, age[keep], catch.capped[period, cell], is_central, members)
 
 
 def fit_weights(record: Record, members: Sequence[str]) -> Trained:

@@ -1,7 +1,7 @@
-"""Scores of forecasts against what was then caught.
+"""Scores of forecasts against what was then caught. Each function takes rows of `forecast_outcomes`.
 
-Both functions take one row per model and fished cell that it forecast: the columns of `GROUP`, `model`,
-`target_start`, `lat`, `lon`, the forecast's figures, `observed` and `was_central`.
+A model is scored on all its own rows, and beside climatology in the periods that both forecast. So what another model
+did or lacks never moves its score.
 """
 
 import numpy as np
@@ -14,41 +14,37 @@ RESAMPLES = 1000
 FEWEST_PERIODS = 6  # for an interval
 INTERVAL = (0.05, 0.95)
 TOP_SHARE = 0.1
+RECENT = "-3y"
+# Each score with an interval is sign × (the ratio of two sums - 1).
+COMPARISONS = {
+    "skill": (-1, "squared", "squared_reference"),
+    "gain_over_fleet": (1, "top_cpue", "fleet_cpue"),
+    "gain_over_climatology": (1, "top_cpue", "top_cpue_reference"),
+}
 
-
-def identical_rows(pairs: pl.DataFrame) -> pl.DataFrame:
-    """In each group, the rows that all models forecast; where there are none, those that the most models share.
-
-    Live forecasts cannot be made up later, so a model that missed some is dropped, and the served record stays whole.
-    """
-    is_served, is_live = pl.col("model") == SERVED, pl.col("kind") == "live"
-    pairs = pairs.filter(~is_live | is_served.any().over(*GROUP, "target_start") | ~is_served.any().over(GROUP))
-    periods = pl.col("target_start").n_unique()
-    pairs = pairs.filter(~is_live | (periods.over(SERIES) == periods.over(GROUP)) | ~is_served.any().over(GROUP))
-    rows = pairs.group_by(*GROUP, "target_start", "lat", "lon").agg(
-        team=pl.col("model").hash().bitwise_xor(), members=pl.len()
-    )
-    shared = rows.with_columns(size=pl.len().over(*GROUP, "team")).filter(
-        pl.col("team") == pl.col("team").sort_by("members", "size", "team").last().over(GROUP)
-    )
-    return pairs.join(shared, on=[*GROUP, "target_start", "lat", "lon"], how="semi")
+OBSERVED = pl.col("observed")
+PLACE = pl.coalesce("cpue", "p_central").rank("ordinal", descending=True)
+IS_TOP = (pl.len() * TOP_SHARE).ceil() >= PLACE
+IS_COVERED = OBSERVED.is_between(pl.col("cpue_p10"), pl.col("cpue_p90"))
 
 
 def skill(pairs: pl.DataFrame) -> pl.DataFrame:
-    periods = _period_sums(pairs)
-    reference = periods.filter(model=REFERENCE).select(
-        *GROUP, "target_start", reference="squared", catch_reference="catch_brier"
-    )
-    periods = periods.join(reference, on=[*GROUP, "target_start"], how="left").sort("target_start")
+    periods, same = _period_sums(pairs), [*GROUP, "target_start", "samples"]
+    reference = periods.filter(model=REFERENCE).select(*same, "squared", "catch_brier", "top_cpue", "caught")
+    periods = periods.join(reference, same, "left", suffix="_reference").sort("target_start")
+    # Another backtest may have made climatology's rows, for another average vessel.
+    scale = (pl.col("caught") / pl.col("caught_reference")).fill_nan(1)
+    periods = periods.with_columns(pl.col("squared_reference") * scale**2, pl.col("top_cpue_reference") * scale)
+
+    def both(top: str, bottom: str) -> tuple[pl.Expr, pl.Expr]:
+        is_known = pl.col(top).is_not_null() & pl.col(bottom).is_not_null()
+        return pl.col(top).filter(is_known), pl.col(bottom).filter(is_known)
 
     def ratio(top: str, bottom: str = "samples") -> pl.Expr:
-        return pl.when(pl.col(top).null_count() == 0, pl.col(bottom).sum() > 0).then(
-            pl.col(top).sum() / pl.col(bottom).sum()
-        )
+        above, below = both(top, bottom)
+        return pl.when(below.sum() > 0).then(above.sum() / below.sum())
 
     table = periods.group_by(SERIES).agg(
-        "squared",
-        "reference",
         first_target=pl.col("target_start").min(),
         last_target=pl.col("target_start").max(),
         periods=pl.len(),
@@ -59,18 +55,18 @@ def skill(pairs: pl.DataFrame) -> pl.DataFrame:
         brier=ratio("brier"),
         coverage=ratio("covered"),
         top_cpue_ratio=ratio("top_cpue", "mean_cpue"),
-        skill=1 - ratio("squared", "reference"),
         bias=ratio("forecast", "caught"),
         zero_share=ratio("zeros"),
         catch_brier=ratio("catch_brier"),
-        catch_skill=1 - ratio("catch_brier", "catch_reference"),
+        catch_skill=1 - ratio("catch_brier", "catch_brier_reference"),
+        **{name: sign * (ratio(*sums) - 1) + 0.0 for name, (sign, *sums) in COMPARISONS.items()},
+        **{f"{name}_sums": pl.struct(*both(*sums)) for name, (_, *sums) in COMPARISONS.items()},
     )
-    bounds = [
-        _interval(np.array(own), np.array(reference)) if value is not None else (None, None)
-        for own, reference, value in table.select("squared", "reference", "skill").iter_rows()
-    ]
-    intervals = pl.DataFrame(bounds, schema={"skill_low": float, "skill_high": float}, orient="row")
-    return table.drop("squared", "reference").hstack(intervals).sort(SERIES)
+    for name, (sign, *_) in COMPARISONS.items():
+        bounds = [_interval(sums.struct.unnest().to_numpy(), sign) for sums in table[f"{name}_sums"]]
+        intervals = pl.DataFrame(bounds, schema={f"{name}_low": float, f"{name}_high": float}, orient="row")
+        table = table.drop(f"{name}_sums").hstack(intervals)
+    return table.sort(SERIES)
 
 
 def reliability(pairs: pl.DataFrame) -> pl.DataFrame:
@@ -82,9 +78,33 @@ def reliability(pairs: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def recent_pairs(pairs: pl.DataFrame) -> pl.DataFrame:
+    """The served forecast's last years of each kind. Only past issues are told apart by their delay."""
+    delay = pl.when(pl.col("kind").is_in(["backtest", "holdout"])).then("catch_delay")
+    pairs, issued = pairs.filter(model=SERVED).with_columns(catch_delay=delay), pl.col("issued")
+    return pairs.filter(issued > issued.max().over("kind", "catch_delay").dt.offset_by(RECENT))
+
+
+def outcomes(pairs: pl.DataFrame, fewest_vessels: int) -> pl.DataFrame:
+    """Each period's forecast and catch. A catch figure that rests on fewer of the pairs' `vessels` is withheld."""
+
+    def caught(is_chosen: pl.Expr) -> pl.Expr:
+        vessels = pl.col("vessels").filter(is_chosen).list.explode().drop_nulls().n_unique()
+        return pl.when(vessels >= fewest_vessels if fewest_vessels else True).then(OBSERVED.filter(is_chosen).mean())
+
+    by_period = pairs.sort("lat", "lon").group_by(*GROUP, "target_start")
+    return by_period.agg(
+        samples=pl.len(),
+        top_forecast=pl.col("cpue").filter(IS_TOP).mean(),
+        top_caught=caught(IS_TOP),
+        all_forecast=pl.col("cpue").mean(),
+        all_caught=caught(OBSERVED.is_not_null()),
+        coverage=IS_COVERED.mean(),
+    ).sort(*GROUP, "target_start")
+
+
 def _period_sums(pairs: pl.DataFrame) -> pl.DataFrame:
-    error, observed, central = pl.col("cpue") - pl.col("observed"), pl.col("observed"), pl.col("was_central")
-    place = pl.coalesce("cpue", "p_central").rank("ordinal", descending=True)
+    error, central, effort = pl.col("cpue") - OBSERVED, pl.col("was_central"), pl.col("effort")
 
     def total(values: pl.Expr) -> pl.Expr:
         return pl.when(values.null_count() == 0).then(values.sum())
@@ -97,26 +117,27 @@ def _period_sums(pairs: pl.DataFrame) -> pl.DataFrame:
             squared=total(error**2),
             absolute=total(error.abs()),
             brier=total((pl.col("p_central") - central.cast(float)) ** 2),
-            covered=total(observed.is_between(pl.col("cpue_p10"), pl.col("cpue_p90"))),
-            catch_brier=total((pl.col("p_catch") - (observed > 0).cast(float)) ** 2),
-            zeros=(observed == 0).sum(),
+            covered=total(IS_COVERED),
+            catch_brier=total((pl.col("p_catch") - (OBSERVED > 0).cast(float)) ** 2),
+            zeros=(OBSERVED == 0).sum(),
             forecast=total(pl.col("cpue")),
-            caught=observed.sum(),
+            caught=OBSERVED.sum(),
             central=central.sum(),
-            hits=(central & (place <= central.sum())).sum(),
-            top_cpue=observed.filter(place <= (pl.len() * TOP_SHARE).ceil()).mean(),
-            mean_cpue=observed.mean(),
+            hits=(central & (central.sum() >= PLACE)).sum(),
+            top_cpue=OBSERVED.filter(IS_TOP).mean(),
+            mean_cpue=OBSERVED.mean(),
+            fleet_cpue=total(OBSERVED * effort) / effort.sum(),
         )
     )
 
 
-def _interval(own: np.ndarray, reference: np.ndarray) -> tuple[float | None, float | None]:
-    """A circular block bootstrap over periods, since errors last for months and cells share them."""
-    count = len(own)
-    if count < FEWEST_PERIODS:
+def _interval(sums: np.ndarray, sign: int) -> tuple[float | None, float | None]:
+    """A circular block bootstrap of [period, 2] sums, since errors last for months and cells share them."""
+    count = len(sums)
+    if np.count_nonzero(sums[:, 1]) < FEWEST_PERIODS:
         return None, None
     length = round(count**0.5)
     starts = np.random.default_rng(0).integers(count, size=(RESAMPLES, -(-count // length), 1))
-    picks = ((starts + np.arange(length)) % count).reshape(RESAMPLES, -1)[:, :count]
-    low, high = np.quantile(1 - own[picks].sum(axis=1) / reference[picks].sum(axis=1).clip(1e-30), INTERVAL)
+    top, bottom = sums[((starts + np.arange(length)) % count).reshape(RESAMPLES, -1)[:, :count]].sum(axis=1).T
+    low, high = np.quantile(sign * (top[bottom > 0] / bottom[bottom > 0] - 1), INTERVAL)
     return float(low), float(high)

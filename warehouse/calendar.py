@@ -47,5 +47,9 @@ class Calendar:
         """The fewest periods that cover so many months."""
         return math.ceil(months * self.per_year / 12)
 
+    def months_in(self, periods: int) -> int:
+        """The delay of a source that lacks so many periods before an issue. Its age is a month more."""
+        return math.ceil((periods + 1) * 12 / self.per_year) - 1
+
     def name(self, number: int) -> str:
         return self.start(number).strftime("%Y-%m" if self.period == "month" else "%Y-%m-%d")

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import expit, logit
 from threadpoolctl import ThreadpoolController
 
-from models.central import TERCILE, monthly_medians, name_central
+from models.central import TERCILE, name_central, thresholds_of
 from models.covariates import FADING_YEARS, CatchSums
 from models.history import History
 from models.interface import Forecast, Model, Samples, Tabular, Trained, Training
@@ -38,7 +38,6 @@ class Kriging(Model):
 
     features = Tabular()
     uses_other_sources = True
-    version = 2
 
     @one_thread
     def fit(self, samples: Samples, history: History, training: Training) -> Trained:
@@ -53,10 +52,12 @@ class Kriging(Model):
         mean = past.outlook.rate * calibration.factor(covariates, past.outlook)
         design = scatter_design(mean, past.outlook, past.covariates)
         scatter = fit_scatter(mean[fished], design[fished], rate, weights)
-        expected, central = scatter.around(mean, design), _CentralOdds(history, unit)
+        expected = scatter.around(mean, design)
         odds = np.vstack(
             [
-                central.design(expected[each], past.target[each[0]], np.flatnonzero(np.isnan(past.rate[each])))
+                _central_odds(
+                    history, unit, expected[each], past.target[each[0]], np.flatnonzero(np.isnan(past.rate[each]))
+                )
                 for each in past.maps
             ]
         )
@@ -75,7 +76,7 @@ class Kriging(Model):
     def predict(self, trained: Trained, history: History, targets: Ints) -> Forecast:
         fitted: Fitted = _restore(Fitted, trained.state)
         kalman, unit, cells = fitted.kalman, fitted.kalman.scale.mean, np.arange(len(history.lat))
-        state, central = _catch_up(kalman, fitted.state, history.with_sets_so_far()), _CentralOdds(history, unit)
+        state = _catch_up(kalman, fitted.state, history.with_sets_so_far())
         known = CatchSums(history).up_to(history.catch.end - 1)
         figures = np.empty((7, len(targets), len(cells)))
         for index, (target, month) in enumerate(zip(targets.tolist(), history.month_of(targets).tolist(), strict=True)):
@@ -88,7 +89,9 @@ class Kriging(Model):
                 *(unit * expected.exceeded_with(level) for level in fitted.scatter.levels),
                 unit * factor * outlook.normal,
                 unit * factor * (outlook.rate - outlook.without_ocean),
-                expit(central.design(expected, target, known.likely_cells(month)) @ fitted.central_slopes),
+                expit(
+                    _central_odds(history, unit, expected, target, known.likely_cells(month)) @ fitted.central_slopes
+                ),
                 expected.p_catch,
             )
         cpue, low, high, normal, ocean_part, p_central, p_catch = figures
@@ -96,20 +99,15 @@ class Kriging(Model):
         return Forecast(cpue, low, high, p_central, is_central, normal, ocean_part, p_catch)
 
 
-class _CentralOdds:
-    def __init__(self, history: History, unit: float) -> None:
-        self._history = history
-        self._medians = monthly_medians(history) / (unit or np.inf) if history.label == "median" else None
-
-    def design(self, expected: DeltaGamma, period: int, likely: Ints) -> Floats:
-        """A constant, and each row's log odds of passing the median, or the tercile of the `likely` rows."""
-        threshold: Floats | float
-        if self._medians is None:
-            threshold = expected[likely].exceeded_by(1 - TERCILE)
-        else:
-            threshold = self._medians[self._history.month_of(np.array(period)) - 1]
-        odds = logit(expected.chance_above(threshold).clip(0.001, 0.999))
-        return np.column_stack([np.ones_like(odds), odds])
+def _central_odds(history: History, unit: float, expected: DeltaGamma, period: int, likely: Ints) -> Floats:
+    """A constant, and each row's log odds of passing the median, or the tercile of the `likely` rows."""
+    threshold: Floats | float
+    if history.label == "median":
+        threshold = thresholds_of(history, np.array([period]))[0] / (unit or np.inf)
+    else:
+        threshold = expected[likely].exceeded_by(1 - TERCILE)
+    odds = logit(expected.chance_above(threshold).clip(0.001, 0.999))
+    return np.column_stack([np.ones_like(odds), odds])
 
 
 def _catch_up(kalman: Filter, state: State, history: History) -> State:

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
-from models.central import monthly_medians
+from models.central import thresholds_of
 from models.networks import alexnet, builders, inputs, trainer
 from models.networks.inputs import Places, Ranges
 from models.networks.recipe import Recipe
@@ -37,8 +37,10 @@ def alexnet_entries(experiment: Experiment) -> list[Entry]:
     in_season = np.isin(history.month_of(experiment.samples.period), history.season)
     samples, is_last_year = protocol.papers_years(protocol.subset(experiment.samples, in_season), history)
     month, places, stages = history.month_of(samples.period), Places.of(samples), model.stages(history)
-    earlier = replace(history, catch=history.catch.before(samples.period[is_last_year].min()))
-    is_central = samples.cpue > monthly_medians(earlier)[month - 1]
+    # The paper judges every year by the medians of all but the last.
+    year = history.periods_per_year
+    in_last_year = samples.period.max() // year * year + samples.period % year
+    is_central = samples.cpue > thresholds_of(replace(history, label="median"), in_last_year)
 
     state = model.encoding(protocol.subset(samples, ~is_last_year), history)
     rows = model.rows(state, history, places).plus(target=is_central)

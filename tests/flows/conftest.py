@@ -8,6 +8,7 @@ from unittest import mock
 import pytest
 
 from flows.server import prefect_server
+from tests.flows.boats import PROJECT
 from tests.flows.site import Site
 from warehouse.home import Home
 from warehouse.simulation.project import write_demo
@@ -54,3 +55,10 @@ def site(tmp_path, in_process):
     write_demo(site.config.parent, date(2024, 6, 1))
     site.keep_only("albacore")
     return site
+
+
+@pytest.fixture
+def fleet(tmp_path, in_process):
+    """A logbook's project, whose file the test writes."""
+    (tmp_path / "fishcast.toml").write_text(PROJECT)
+    return Site(tmp_path / "fishcast.toml", Home(tmp_path / "home"))

@@ -28,6 +28,9 @@ class Site:
         text = "".join(section for section in sections if not others.match(section))
         self.config.write_text(text if networks else re.sub(r"^models = .*\n", "", text, flags=re.M))
 
+    def in_another_home(self, name):
+        return Site(self.config, Home(self.home.folder.with_name(name)))
+
     def edit(self, old, new):
         text = self.config.read_text()
         assert old in text

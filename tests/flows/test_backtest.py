@@ -22,8 +22,10 @@ def test_a_backtest_covers_each_target_and_lead_and_equals_the_run_of_its_issue(
         "SELECT sqrt(avg((b.cpue - o.cpue) ^ 2)) FROM backtests b JOIN observations o "
         "ON (target_start, b.lat, b.lon) = (period_start, o.lat, o.lon) WHERE model = 'kriging' AND lead = 3"
     )
-    assert site.value("SELECT rmse FROM skill WHERE model = 'kriging' AND lead = 3") == pytest.approx(rmse)
-    assert site.rows("SELECT DISTINCT kind, count(*) OVER () FROM skill") == [("backtest", 5 * 6)]
+    assert site.value("SELECT rmse FROM skill WHERE (model, lead, kind) = ('kriging', 3, 'backtest')") == pytest.approx(
+        rmse
+    )
+    assert site.rows("SELECT kind, count(*) FROM skill GROUP BY 1 ORDER BY 1") == [("backtest", 30), ("holdout", 30)]
 
 
 def test_each_catch_delay_is_kept_apart_and_hides_that_much(site):

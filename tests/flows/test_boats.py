@@ -8,72 +8,10 @@ import polars as pl
 import pytest
 
 from flows.forget import forget_flow
-from tests.flows.site import Site
-from warehouse.home import Home
+from tests.flows.boats import DATE, PROJECT, SUPPORT, density, logbook, write
 
-PROJECT = """
-simulated = true
-
-[catch.fleet]
-format = "table"
-path = "log.csv"
-columns = { date = "date", lat = "lat", lon = "lon", effort = "hooks" }
-species = { ALB = "fish" }
-effort_unit = "hooks"
-catch_unit = "fish"
-
-[fishery.tuna]
-catch = "fleet"
-species = "ALB"
-lat = [-30, -24]
-lon = [177, -177]
-cell_degrees = 1
-leads = 2
-"""
-SUPPORT = """support = ["public"]
-
-[catch.public]
-format = "table"
-path = "public.csv"
-columns = { year = "year", month = "month", lat = "lat", lon = "lon", effort = "hooks" }
-species = { ALB = "fish" }
-effort_unit = "hooks"
-catch_unit = "fish"
-position = "south-west"
-cell_degrees = 5
-"""
 CORNER = "lat < -28 AND lon BETWEEN 177 AND 179"
 MAP = "SELECT cpue FROM latest_forecasts WHERE lead = 1 ORDER BY lat, (lon + 360) % 360"
-DATE = pl.col("date")
-
-
-def density(lat, lon):
-    return 4 + 2 * np.floor(lat + 30) + np.floor(lon - 177)
-
-
-def logbook(joining="2023-01-01", seed=0):
-    """Ten like boats fish everywhere. Two that catch twice as much join them, and fish only the worst corner."""
-    chance = np.random.default_rng(seed)
-    days = np.arange("2021-01-01", "2024-07-01", dtype="datetime64[D]").repeat(12)
-    boat = np.arange(len(days)) % 12
-    lat, lon = (start + chance.uniform(0, np.where(boat < 10, 5.99, 1.99)) for start in (-30, 177))
-    fish = chance.poisson(2 * density(lat, lon) * np.where(boat < 10, 1, 2) * chance.gamma(6, 1 / 6, len(days)))
-    sets = {"date": days, "vessel": np.char.mod("Boat %d", boat), "lat": lat, "lon": lon, "hooks": 2000, "fish": fish}
-    return pl.DataFrame(sets).filter((boat < 10) | (days >= np.datetime64(joining)))
-
-
-@pytest.fixture
-def fleet(tmp_path, in_process):
-    (tmp_path / "fishcast.toml").write_text(PROJECT)
-    return Site(tmp_path / "fishcast.toml", Home(tmp_path / "home"))
-
-
-def write(site, sets):
-    sets.write_csv(site.config.with_name("log.csv"))
-
-
-def in_another_home(site, name):
-    return Site(site.config, Home(site.home.folder.with_name(name)))
 
 
 def corner_over_its_worth(cpue):
@@ -147,11 +85,11 @@ def test_a_run_reads_the_sets_before_its_day_and_is_scored_on_the_rest(fleet):
     later = sets.filter(day <= DATE).group_by(pl.col("lat").floor(), pl.col("lon").floor())
     later = later.agg(rate=1000 * pl.col("fish").sum() / pl.col("hooks").sum())["rate"]
     assert fleet.value("SELECT list(cpue ORDER BY cpue) FROM later_observations") == pytest.approx(sorted(later))
-    caught = fleet.value("SELECT all_caught FROM recent_outcomes WHERE lead = 1")
+    caught = fleet.value("SELECT all_caught FROM recent_outcomes WHERE lead = 1 AND kind = 'replay'")
     assert caught == pytest.approx(fleet.value("SELECT avg(standardised_cpue) FROM later_observations"))
 
     # Later sets, a later boat among them, change nothing.
-    write(other := in_another_home(fleet, "cut"), sets.filter(day > DATE))
+    write(other := fleet.in_another_home("cut"), sets.filter(day > DATE))
     other.run(str(day))
     assert other.rows(MAP) == fleet.rows(MAP)
 

@@ -85,7 +85,7 @@ def test_the_change_did_reach_the_warehouse(site, changed):
 @pytest.mark.parametrize("model", MODELS)
 def test_each_model_is_stored_with_its_origins(site, model):
     query = "SELECT seed, device, length(data_fingerprint), json_type(scores) FROM models WHERE model = ?"
-    assert site.rows(query, model) == [(0, "cpu", 32, "OBJECT")] * 2
+    assert site.rows(query, model) == [(0, "cpu", 32, "OBJECT")] * 3
 
 
 def table(site, name):

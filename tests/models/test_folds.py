@@ -3,8 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from models.folds import Rehearsal, issues_and_targets, yearly_folds
+from models.folds import yearly_folds
 from models.history import Catch, History
+from models.holdouts import holdouts_before
 from models.interface import Samples, Training
 from models.series import Series
 from models.work import Work
@@ -36,25 +37,36 @@ def test_yearly_folds_give_each_target_of_the_season_once_at_every_lead():
 
 
 @pytest.mark.parametrize("late", [0, 17, 35])
-def test_the_record_is_out_of_sample_and_as_late_as_the_issue(late):
-    rehearsal = Rehearsal.before(240 + late, 6, history(240, 240 + late))
-    issues, targets = issues_and_targets(rehearsal.fold)
-    assert rehearsal.fit_issue <= issues.min()
-    assert targets.max() < 240
-    for issue in rehearsal.fold:
-        known = rehearsal.history.known_at(issue)
-        assert (issue - known.catch.end, issue - known.ocean["sst"].end) == (late, 0)
+def test_holdouts_are_out_of_sample_and_as_late_as_the_issue(late):
+    holdouts = holdouts_before(240 + late, 6, history(240, 240 + late))
+    assert len(holdouts) == 2 and len({issue % 12 for each in holdouts for issue in each.fold}) > 8
+    for holdout in holdouts:
+        assert holdout.fit_issue <= min(holdout.fold) <= max(holdout.fold) < 240
+        for issue in holdout.fold:
+            known = holdout.history.known_at(issue)
+            assert (issue - known.catch.end, issue - known.ocean["sst"].end) == (late, 0)
 
 
-def test_new_ocean_data_alone_changes_no_fingerprint_but_new_catch_does():
+def test_later_catch_adds_to_the_holdouts_and_a_revision_spoils_only_those_that_knew_it():
+    def made(known, issue):
+        return {each: mark for span in holdouts_before(issue, 6, known) for each, mark in span.fingerprints().items()}
+
+    earlier, later = made(history(220, 220), 220), made(revised := history(232, 232), 232)
+    assert {issue for issue in later if earlier.get(issue) != later[issue]} == {issue for issue in later if issue > 214}
+    revised.catch.cpue[200, 0] += 1
+    assert [issue for issue, mark in made(revised, 232).items() if mark == later[issue]] == [
+        issue for issue in later if issue <= 200
+    ]
+
+
+def test_new_ocean_data_alone_changes_no_fingerprint_and_new_catch_only_that_of_the_forecast():
     def fingerprints(catch_end, issue):
-        known = history(catch_end, issue)
-        rehearsal, samples = Rehearsal.before(issue, 6, known), Samples(*[np.zeros(1)] * 5)
-        fits = [(known, issue), (rehearsal.history, rehearsal.fit_issue)]
+        known, samples = history(catch_end, issue), Samples(*[np.zeros(1)] * 5)
+        fits = [(known, issue), *((each.history, each.fit_issue) for each in holdouts_before(issue, 6, known))]
         return {Work("kriging", samples, each, fit_issue, {}, Training()).fingerprint() for each, fit_issue in fits}
 
     assert fingerprints(240, 250) == fingerprints(240, 251)
-    assert not fingerprints(240, 250) & fingerprints(241, 250)
+    assert len(fingerprints(240, 250) - fingerprints(241, 250)) == 1
 
 
 @pytest.mark.parametrize(

@@ -8,26 +8,29 @@ from scipy.optimize import brentq
 
 from models.blend import blend
 from models.bounds import local_range
-from models.folds import Rehearsal, stacked
+from models.folds import catch_ages, issues_and_targets, part_of, stacked
 from models.habitat import forecast_columns
 from models.history import Catch
+from models.holdouts import holdouts_before
 from models.registry import ALWAYS_RUN, MODELS
 from models.series import Series
-from models.weights import fit_weights
+from models.weights import fit_weights, record_of
 from tests.models.grounds import assert_sound, fit, forecast, grounds, open_sea, with_cpue
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 
 def served(history, issue, leads=12):
-    rehearsal = Rehearsal.before(issue, 3, history.known_at(issue))
-    past = {}
-    for name in ALWAYS_RUN if rehearsal.fold else ():
-        model, played = MODELS[name], rehearsal.history
-        trained = fit(model, played, rehearsal.fit_issue)
-        past[name] = stacked(model.predict(trained, played.known_at(at), to) for at, to in rehearsal.fold.items())
     members = {name: forecast(MODELS[name], history, issue, leads) for name in ALWAYS_RUN}
-    weights = fit_weights(rehearsal.record(past), ALWAYS_RUN)
+    holdout, past = max(holdouts_before(issue, 3, history), key=lambda each: len(each.fold)), {}
+    played, targets = holdout.history, issues_and_targets(holdout.fold)[1]
+    row, cell = np.nonzero(holdout.fished(targets))
+    for name in ALWAYS_RUN:
+        trained = fit(model := MODELS[name], played, holdout.fit_issue)
+        made = stacked(model.predict(trained, played.known_at(at), to) for at, to in holdout.fold.items())
+        past[name] = part_of(made, (row, cell))
+    record = record_of(history.known_at(issue), targets[row], cell, catch_ages(played, holdout.fold)[row], past)
+    weights = fit_weights(record, ALWAYS_RUN)
     return members | {"ensemble": blend(weights, members, history.known_at(issue), np.arange(issue, issue + leads))}
 
 

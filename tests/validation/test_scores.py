@@ -11,6 +11,7 @@ RANDOM = np.random.default_rng(0)
 OBSERVED = RANDOM.gamma(2, 3, (PERIODS, CELLS))
 CENTRAL = np.quantile(OBSERVED, 2 / 3, axis=1, keepdims=True) < OBSERVED
 GOOD = OBSERVED + RANDOM.normal(0, 2, OBSERVED.shape)
+EFFORT = RANDOM.gamma(1, 1, OBSERVED.shape)
 NORMAL = OBSERVED.mean(axis=0) + 0 * OBSERVED
 CHANCE = (GOOD / 20).clip(0, 1)
 
@@ -24,6 +25,7 @@ def pairs(model, cpue=None, p_central=None, p_catch=None):
             "lat": np.tile(np.arange(CELLS), PERIODS),
             "observed": OBSERVED.ravel(),
             "was_central": CENTRAL.ravel(),
+            "effort": EFFORT.ravel(),
         }
     )
     figures = {"cpue": cpue, "p_central": p_central, "p_catch": p_catch}
@@ -32,6 +34,10 @@ def pairs(model, cpue=None, p_central=None, p_catch=None):
     )
     rows = rows.with_columns(cpue_p10=pl.col("cpue") - 2, cpue_p90=pl.col("cpue") + 2)
     return rows.with_columns(model=pl.lit(model), kind=pl.lit("backtest"), catch_delay=0, lead=1, lon=0)
+
+
+def top(forecast):
+    return np.take_along_axis(OBSERVED, np.argsort(-forecast, axis=1)[:, :3], axis=1).mean()
 
 
 def test_every_score_equals_a_plain_calculation():
@@ -46,11 +52,14 @@ def test_every_score_equals_a_plain_calculation():
         "brier": np.mean((CHANCE - CENTRAL) ** 2),
         "coverage": np.mean(np.abs(GOOD - OBSERVED) <= 2),
         "hit_rate": np.take_along_axis(CENTRAL, order[:, :10], axis=1).mean(),
-        "top_cpue_ratio": np.take_along_axis(OBSERVED, order[:, :3], axis=1).mean() / OBSERVED.mean(),
+        "top_cpue_ratio": top(GOOD) / OBSERVED.mean(),
+        "gain_over_fleet": top(GOOD) / np.average(OBSERVED, axis=1, weights=EFFORT).mean() - 1,
+        "gain_over_climatology": top(GOOD) / top(NORMAL) - 1,
         "skill": 1 - np.mean((GOOD - OBSERVED) ** 2) / np.mean((NORMAL - OBSERVED) ** 2),
     }
     assert {name: row[name] for name in expected} == pytest.approx(expected)
-    assert 0 < row["skill_low"] < row["skill"] < row["skill_high"] < 1
+    for name in scores.COMPARISONS:
+        assert 0 < row[f"{name}_low"] < row[name] < row[f"{name}_high"] < 1.5 * row[name]
 
 
 def test_a_model_with_only_a_chance_has_no_error_scores():
@@ -59,9 +68,11 @@ def test_a_model_with_only_a_chance_has_no_error_scores():
     assert row["hit_rate"] > 0.6
 
 
-def test_models_are_compared_on_the_rows_that_all_forecast():
+def test_a_model_is_compared_with_climatology_in_its_own_periods():
     uneven = pl.concat([pairs("climatology", NORMAL), pairs("good", GOOD).tail(5 * CELLS)])
-    assert scores.skill(scores.identical_rows(uneven))["periods"].to_list() == [5, 5]
+    row = scores.skill(uneven).row(1, named=True)
+    skill = 1 - np.mean((GOOD - OBSERVED)[-5:] ** 2) / np.mean((NORMAL - OBSERVED)[-5:] ** 2)
+    assert (row["periods"], row["skill"], row["skill_low"]) == (5, pytest.approx(skill), None)
 
 
 def test_reliability_counts_outcomes_by_forecast_chance():
@@ -70,10 +81,9 @@ def test_reliability_counts_outcomes_by_forecast_chance():
     assert (row["samples"], row["central_share"]) == pytest.approx((chosen.sum(), CENTRAL[chosen].mean()))
 
 
-def test_a_model_that_was_added_or_removed_does_not_shorten_the_live_record():
+def test_a_model_that_was_added_or_removed_moves_no_other_score():
     models = [pairs("climatology", NORMAL), pairs("ensemble", GOOD), pairs("removed", GOOD).head(5 * CELLS)]
-    table = scores.skill(scores.identical_rows(pl.concat(models).with_columns(kind=pl.lit("live"))))
-    assert table.select("model", "periods").rows() == [("climatology", PERIODS), ("ensemble", PERIODS)]
+    assert scores.skill(pl.concat(models)).head(2).equals(scores.skill(pl.concat(models[:2])))
 
 
 def test_the_chance_of_any_catch_is_scored_against_climatologys():

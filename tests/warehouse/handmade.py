@@ -6,10 +6,11 @@ from datetime import date, datetime
 
 import polars as pl
 
+from flows.scoring import store_scores
 from warehouse.areas.sync import sync_areas
 from warehouse.config.project import Project
 from warehouse.home import Home
-from warehouse.store.database import insert, scalar
+from warehouse.store.database import insert, replace, scalar, select
 from warehouse.store.opening import opened
 from warehouse.store.publish import publish
 
@@ -58,7 +59,16 @@ def filling(folder, project, is_simulated=False):
             add_fishery(db, project, name, is_simulated)
         add_run(db, "run-1", "succeeded")
         yield db
+        for name in project.fishery:
+            add_outcomes(db, project, name)
         publish(db, home)
+
+
+def add_outcomes(db, project, name):
+    """Scores the forecasts, and leaves `skill` as the test wrote it."""
+    written = select(db, "skill", fishery=name)
+    store_scores(db, project, name, date(2030, 1, 1))
+    replace(db, "skill", written, fishery=name)
 
 
 def add_run(db, run_id, status, message=None, command="run"):
@@ -119,5 +129,7 @@ def add_forecast(db, project, name, issued=ISSUED, kind="replay", leads=3, cpue=
 def add_skill(db, name, lead, skill, kind="backtest", catch_delay=0):
     row = {"skill": skill, "skill_low": skill - 0.05, "skill_high": skill + 0.05, "periods": 24, "top_cpue_ratio": 1.5}
     row |= {"zero_share": 0.5, "catch_skill": 0.12}
+    for score, gain in {"gain_over_fleet": 2 * skill, "gain_over_climatology": skill / 2}.items():
+        row |= {score: gain, f"{score}_low": gain - 0.06, f"{score}_high": gain + 0.06}
     row |= {"first_target": date(2017, 1, 1), "last_target": date(2018, 12, 1)}
     insert(db, "skill", [row], fishery=name, model="ensemble", lead=lead, kind=kind, catch_delay=catch_delay)

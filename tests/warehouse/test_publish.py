@@ -6,7 +6,7 @@ import pytest
 
 from warehouse.home import Home
 from warehouse.store.database import insert
-from warehouse.store.forecasts import ForecastSet, serve, store_backtest, with_outcomes
+from warehouse.store.forecasts import ForecastSet, serve, store_backtest
 from warehouse.store.opening import opened
 from warehouse.store.publish import ARCHIVES, publish
 from warehouse.store.reading import published
@@ -61,22 +61,3 @@ def test_private_rows_never_reach_the_published_bytes(home):
     content = home.published.read_bytes()
     assert b"PUBLIC-WORD" in content
     assert b"SECRET-SPOT" not in content
-
-
-def test_the_live_record_survives_a_replay_of_its_issue(home):
-    with opened(home) as db:
-        insert(db, "observations", [{"fishery": "tuna", "period_start": FEBRUARY, "lat": 2.5, "lon": 2.5, "cpue": 5}])
-        write(db, serve, JANUARY, 1, "live")
-        write(db, serve, JANUARY, 2, "live")
-        write(db, serve, JANUARY, 3, "replay")
-        assert with_outcomes(db, "tuna", date(2020, 3, 1)).select("kind", "cpue", "observed").rows() == [("live", 2, 5)]
-        assert with_outcomes(db, "tuna", FEBRUARY).is_empty()
-
-
-def test_with_the_median_label_an_outcome_is_judged_by_earlier_years_alone(home):
-    with opened(home) as db:
-        insert(db, "fisheries", [{"fishery": "tuna", "label": "median", "period": "month"}])
-        years = [{"period_start": date(year, 2, 1), "standardised_cpue": year} for year in range(2018, 2030)]
-        insert(db, "observations", years, fishery="tuna", lat=2.5, lon=2.5, is_central=False)
-        write(db, store_backtest, JANUARY, 1, "backtest")
-        assert with_outcomes(db, "tuna", date(2030, 1, 1))["was_central"].to_list() == [True]

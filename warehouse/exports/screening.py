@@ -11,10 +11,9 @@ import polars as pl
 from warehouse.config.fishery import Fishery
 from warehouse.config.project import Project
 from warehouse.ingest.forgetting import as_stored
-from warehouse.ingest.sets.strata import UNKNOWN, VESSEL, strata_of
+from warehouse.ingest.sets.strata import FEWEST_VESSELS, UNKNOWN, VESSEL, strata_of
 from warehouse.store.database import Database, frame, insert, select
 
-FEWEST_VESSELS = 3
 NORMAL_YEARS = 10  # what climatology averages
 UNSCREENED = """
     SELECT set_id, fishery, coalesce(newest_period, issued) AS newest_catch,

@@ -9,22 +9,24 @@ import polars as pl
 from warehouse.config.fishery import Fishery
 from warehouse.grid import Grid
 from warehouse.ingest.layers import Layer
-from warehouse.rows import is_central, with_places
+from warehouse.rows import with_places
 from warehouse.store.database import Database, quoted, registered, replace
 
 LEAST_CORRELATION = 0.1
 MOST_FACTORS = 8
 
 
-def tabular_rows(fishery: Fishery, first_period: int, effort: np.ndarray, cpue: np.ndarray) -> pl.DataFrame:
+def tabular_rows(
+    fishery: Fishery, first_period: int, effort: np.ndarray, cpue: np.ndarray, central: np.ndarray
+) -> pl.DataFrame:
     """A row per fished cell and period of the season. `step` counts periods as the arrays do."""
     step, cell = np.nonzero(np.isfinite(cpue))
     rows = pl.DataFrame({"step": step, "period": step + first_period, "cell": cell})
     rows = rows.with_columns(
         month=fishery.calendar.month_of(pl.col("period")), effort=effort[step, cell], cpue=cpue[step, cell]
     )
-    rows = rows.filter(pl.col("month").is_in(fishery.months)).with_columns(is_central=is_central(fishery))
-    return with_places(rows, fishery)
+    rows = rows.with_columns(is_central=central[step, cell] > 0)
+    return with_places(rows.filter(pl.col("month").is_in(fishery.months)), fishery)
 
 
 def ocean_column(rows: pl.DataFrame, values: np.ndarray, is_normal: bool) -> pl.Series:

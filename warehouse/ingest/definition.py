@@ -12,7 +12,7 @@ from warehouse.land import holds_sea
 from warehouse.store.database import Database, delete, replace, scalar, select
 
 # Forecasts made under another value of any of these could not be compared with later ones.
-FIXED = ("south", "north", "west", "east", "cell_degrees", "period", "species", "unit")
+FIXED = ("south", "north", "west", "east", "cell_degrees", "period", "species", "unit", "label")
 DERIVED = ("support_observations", "indices", "private.validated", "private.absorbed")
 SETS = ("files", "sheets", "quarantine", "carried")
 
@@ -41,8 +41,8 @@ def define(db: Database, project: Project, name: str, unit: str | None = None) -
     changes = [f"{key} from {stored[key]} to {wanted[key]}" for key in FIXED if stored and stored[key] != wanted[key]]
     if changes and scalar(db, "SELECT count(*) FROM forecast_sets WHERE fishery = ?", [name]):
         raise Refusal(
-            f"fishery.{name} already has forecasts, so its grid, period, species and unit are fixed, but this changes "
-            f"{', '.join(changes)}; give the changed fishery a new name"
+            f"fishery.{name} already has forecasts, so its grid, period, species, unit and label are fixed, but this "
+            f"changes {', '.join(changes)}; give the changed fishery a new name"
         )
     if stored and any(stored[key] != wanted[key] for key in GRID):
         for source in _held_sources(db, name, "ocean."):

@@ -9,7 +9,7 @@ import polars as pl
 
 from warehouse.config.fishery import Fishery
 from warehouse.rows import with_places
-from warehouse.store.database import Database, frame, insert, scalar, sql_beside
+from warehouse.store.database import Database, frame, insert, registered, scalar
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,11 @@ def earlier_run(db: Database, wanted: ForecastSet) -> str | None:
     return scalar(db, query, [wanted.fishery, wanted.model, wanted.work_hash])
 
 
+def newest_issue(db: Database, fishery: str) -> date | None:
+    query = "SELECT max(issued) FROM forecast_sets WHERE is_current AND kind <> 'backtest' AND model = 'ensemble'"
+    return scalar(db, f"{query} AND fishery = ?", [fishery])
+
+
 def serve(db: Database, new: ForecastSet, model_id: str, rows: pl.DataFrame) -> None:
     retire(db, new)
     _add(db, "forecasts", new, model_id, rows)
@@ -63,21 +68,17 @@ def serve_again(db: Database, new: ForecastSet) -> None:
 
 
 def store_backtest(db: Database, new: ForecastSet, model_id: str, rows: pl.DataFrame) -> None:
-    """Replaces any earlier backtest of the same issues and leads."""
+    """Replaces any earlier backtest of the same issue, lead and `catch_delay`, which the rows may give."""
+    rows = rows if "catch_delay" in rows else rows.with_columns(catch_delay=new.catch_delay)
     overlap = (
-        "FROM backtests WHERE fishery = $1 AND model = $2 AND catch_delay = $3 AND issued BETWEEN $4 AND $5 "
-        "AND target_start BETWEEN $6 AND $7"
+        "FROM backtests WHERE fishery = $1 AND model = $2 AND issued BETWEEN $3 AND $4 "
+        "AND (issued, target_start, catch_delay) IN (SELECT (issued, target_start, catch_delay) FROM replaced)"
     )
-    extent = [bound for column in ("issued", "target_start") for bound in (rows[column].min(), rows[column].max())]
-    key = [new.fishery, new.model, new.catch_delay, *extent]
-    db.execute(f"UPDATE forecast_sets SET is_current = false WHERE set_id IN (SELECT set_id {overlap})", key)
-    db.execute(f"DELETE {overlap}", key)
-    _add(db, "backtests", new, model_id, rows.with_columns(catch_delay=new.catch_delay))
-
-
-def with_outcomes(db: Database, fishery: str, ended_by: date) -> pl.DataFrame:
-    """Live forecasts and backtests beside what was observed, for the periods that start before `ended_by`."""
-    return frame(db, sql_beside(__file__, "outcomes.sql"), {"fishery": fishery, "ended_by": ended_by})
+    key = [new.fishery, new.model, rows["issued"].min(), rows["issued"].max()]
+    with registered(db, "replaced", rows.select("issued", "target_start", "catch_delay").unique()):
+        db.execute(f"UPDATE forecast_sets SET is_current = false WHERE set_id IN (SELECT set_id {overlap})", key)
+        db.execute(f"DELETE {overlap}", key)
+    _add(db, "backtests", new, model_id, rows)
 
 
 def _current_set(db: Database, like: ForecastSet) -> int | None:

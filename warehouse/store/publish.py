@@ -12,11 +12,12 @@ from warehouse.store.database import Database, literal, quoted, replace, scalar,
 from warehouse.store.dictionary import comment_on_everything
 from warehouse.store.drafts import file_of, log_of, save_copy, staged, works_on_copies
 from warehouse.store.opening import schema_version
+from warehouse.store.outcomes import FORECAST_OUTCOMES
 from warehouse.store.stamps import file_stamp
 
 DERIVED = Path(__file__).with_name("published")
 # These only grow, so a new snapshot starts from the last one and takes just the sets that differ.
-ARCHIVES = ("forecasts", "forecast_history", "backtests")
+ARCHIVES = ("forecasts", "forecast_history", "backtests", "holdouts")
 OLDEST_READER = "v1.0.0"
 CATCH_SOURCES = "SELECT catch_source FROM fisheries UNION SELECT source FROM support_observations"
 
@@ -72,6 +73,7 @@ def _fill(snapshot: Database, warehouse: str) -> None:
             _take_changed_sets(snapshot, f"{warehouse}.{table}", table)
         else:
             snapshot.execute(f"CREATE OR REPLACE TABLE {table} AS FROM {warehouse}.{table}")
+    snapshot.execute(f"CREATE OR REPLACE VIEW forecast_outcomes AS {FORECAST_OUTCOMES}")
     for script in sorted(DERIVED.glob("*.sql")):
         snapshot.execute(script.read_text(encoding="utf-8"))
     comment_on_everything(snapshot)

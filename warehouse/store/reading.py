@@ -10,7 +10,7 @@ from warehouse.home import Home
 # What `status` and `report` need of a snapshot that no run has replaced since an upgrade.
 SINCE_SCHEMA_1 = {
     "latest_forecasts": "NULL::DOUBLE AS p_catch, false AS is_out_of_season",
-    "latest_skill": "NULL::DOUBLE AS catch_skill",
+    "latest_skill": "NULL::DOUBLE AS catch_skill, NULL::DOUBLE AS gain_over_fleet",
     "inputs": "false AS is_missing",
 }
 NEWER_TABLES = {

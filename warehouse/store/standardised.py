@@ -6,7 +6,7 @@ import polars as pl
 
 from warehouse.config.fishery import Fishery
 from warehouse.ingest.sets.strata import strata_of
-from warehouse.rows import is_central, with_places
+from warehouse.rows import with_places
 from warehouse.store.database import Database, delete, frame, insert, replace, select
 
 LEVELS = pl.selectors.starts_with("level ")
@@ -55,11 +55,9 @@ def store_standardised(
 
     powers = with_places(strata.group_by("period", "cell").agg(power=EFFECTIVE.sum() / EFFORT.sum()), fishery)
     rows = select(db, "observations", fishery=name)
-    rows = rows.join(powers, ["period_start", "lat", "lon"], "left", maintain_order="left").with_columns(
-        period=calendar.numbers(pl.col("period_start")), standardised_cpue=pl.col("cpue") / pl.col("power").fill_null(1)
-    )
-    rows = rows.with_columns(is_central=is_central(fishery, "standardised_cpue")).drop("period", "cell", "power")
-    replace(db, "observations", rows, fishery=name)
+    rows = rows.join(powers, ["period_start", "lat", "lon"], "left", maintain_order="left")
+    rows = rows.with_columns(standardised_cpue=pl.col("cpue") / pl.col("power").fill_null(1))
+    replace(db, "observations", rows.drop("period", "cell", "power"), fishery=name)
 
 
 def store_later_observations(db: Database, name: str, fishery: Fishery) -> None:
@@ -72,9 +70,10 @@ def store_later_observations(db: Database, name: str, fishery: Fishery) -> None:
         end = calendar.start(calendar.number(since) + 1)
         strata = strata_of(db, f"catch.{fishery.catch}", fishery, factors, since, end)
         by_cell = _with_effective_effort(strata, factors, effects).group_by("period", "cell")
-        rows = by_cell.agg(cpue=CATCH.sum() / EFFORT.sum(), standardised_cpue=CATCH.sum() / EFFECTIVE.sum())
-        rows = with_places(rows.with_columns(is_central=is_central(fishery, "standardised_cpue")), fishery)
-        insert(db, "later_observations", rows.drop("period", "cell"), fishery=name, since=since)
+        rows = by_cell.agg(
+            EFFORT.sum(), cpue=CATCH.sum() / EFFORT.sum(), standardised_cpue=CATCH.sum() / EFFECTIVE.sum()
+        )
+        insert(db, "later_observations", with_places(rows, fishery).drop("period", "cell"), fishery=name, since=since)
 
 
 def _with_effective_effort(strata: pl.DataFrame, factors: list[str], effects: pl.DataFrame) -> pl.DataFrame:

@@ -75,6 +75,8 @@ def test_each_lead_says_how_far_to_trust_it(tmp_path):
         add_skill(db, "albacore", 1, 0.2)
         add_skill(db, "albacore", 2, -0.02, catch_delay=18)
     first, second, third = words(tmp_path).split("Top grounds for")[1:]
+    assert "gave 40% more than the fleet caught where it really went (likely +34% to +46%)." in first[:250]
+    assert "1% less than the grounds that are usually best for the season (likely −7% to +5%, so not a clear" in second
     assert "better than climatology" in first
     assert "20% below" in first
     assert "--catch-delay 18" in first

@@ -18,7 +18,7 @@ from warehouse.ingest.sets.history import beside_history, held_months
 from warehouse.ingest.sets.loading import load
 from warehouse.ingest.sets.wild import quarantine_wild
 from warehouse.ingest.versions import absorb
-from warehouse.rows import is_central, with_places
+from warehouse.rows import with_places
 from warehouse.store.database import Database, delete, replace, scalar
 
 COLUMNS = ("period_start", "lat", "lon", "effort", "catch", "cpue")
@@ -37,7 +37,7 @@ def stage_catch(db: Database, project: Project, name: str, source: str, files: F
     held = held_months(db, source, settings, used, files)
     with _memory_bounded(db):
         new = load(db, source, settings, files, scratch, notes)
-    use = (fishery.grid, fishery.period, fishery.species, fishery.start_year, fishery.label, key == fishery.catch)
+    use = (fishery.grid, fishery.period, fishery.species, fishery.start_year, key == fishery.catch)
     if not absorb(db, name, source, *use, settings.accept, used):
         return None
 
@@ -65,7 +65,7 @@ def derive_catch(
     if source == f"catch.{fishery.catch}":
         unfinished = period_ends(db, source, fishery.calendar).tail(1).filter("stops_early")["period"]
         derived = {"standardised_cpue": pl.col("cpue"), "is_complete": ~pl.col("period").is_in(unfinished.to_list())}
-        replace(db, "observations", rows.select(*COLUMNS, is_central=is_central(fishery), **derived), fishery=name)
+        replace(db, "observations", rows.select(*COLUMNS, **derived), fishery=name)
         delete(db, "support_observations", fishery=name, source=source)
     else:
         support = rows.select(*COLUMNS, unit=pl.lit(unit), cell_degrees=fishery.cell_degrees)
