@@ -60,17 +60,19 @@ def fit_basis(history: History, processes: list[Process], variances: Variances, 
     detour = detours(history, knots)
     kernels = spatial_kernels(history, knots, knots, detour[knots]) * np.outer(weight, weight)
     shapes, signals = [], []
+    months_fished = len(np.unique(rows.period)) * 12 / year
     for process, mix in zip(processes, mixes, strict=True):
         values, vectors = np.linalg.eigh(np.tensordot(mix, kernels, 1))
         values = np.maximum(values, values[-1] * 1e-5)  # below this, single precision is all rounding
         shapes.append(weight[:, None] * vectors / np.sqrt(values))
+        monthly = values * rows_a_month / process.fields / variances.noise
         # A lasting pattern gathers more rows, but the brief ones are what the next month depends on.
-        months = np.sqrt(min(process.months, LONGEST_MONTHS))
-        signals.append(values * rows_a_month * months / process.fields / variances.noise)
+        is_seen = monthly * min(process.months, months_fished) > LEAST_SIGNAL_TO_NOISE
+        signals.append(monthly * np.sqrt(min(process.months, LONGEST_MONTHS)) * (is_seen | (values == values[-1])))
 
     owner = process_of_field(processes)
     ranked = np.sort(np.concatenate([signals[index] for index in owner]))[::-1]
-    bar = max(LEAST_SIGNAL_TO_NOISE, ranked[MOST_PATTERNS : MOST_PATTERNS + 1].sum())
+    bar = ranked[MOST_PATTERNS : MOST_PATTERNS + 1].sum()
     shapes = [shape[:, (signal > bar) | (signal == signal[-1])] for shape, signal in zip(shapes, signals, strict=True)]
     kept = _extend(history, knots, detour, mixes, shapes)
     field = np.repeat(np.arange(len(owner)), [kept[index].shape[1] for index in owner])
