@@ -15,7 +15,6 @@ from models.series import Bools, Floats, Ints
 FIGURES = ("cpue", "p_central", "p_catch")
 AGES = np.array([1, 2, 4, 8, 16, 32])  # months from the newest catch to the target; each has its own weights
 TEMPERATURE = 0.4  # over the root of the record's periods: the share of extra error that divides a weight by e
-RECORD_YEARS = 3
 SHRINKAGE = 2  # of least squares toward those weights; a few years of record cannot bear much less
 
 
@@ -31,9 +30,8 @@ class Record:
 
 
 def record_of(known: History, period: Ints, cell: Ints, age: Floats, members: Mapping[str, Forecast]) -> Record:
-    """Those of the members' flat forecasts whose outcomes are in the last years of the `known` catch."""
-    catch = known.catch
-    keep = (period < catch.end) & (period >= catch.end - RECORD_YEARS * known.periods_per_year)
+    """Those of the members' flat forecasts whose outcomes are in the `known` catch."""
+    catch, keep = known.catch, period < known.catch.end
     period, cell = period[keep], cell[keep]
     is_central = catch.cpue[period, cell] > thresholds_of(known, period)
     members = {name: part_of(forecast, keep) for name, forecast in members.items()}

@@ -48,7 +48,7 @@ def _power_of_newcomers(strata: Strata, fitted: int, power: Floats, is_new: Bool
     Fitting the whole model again for each period would cost too much in a fleet that new boats join every month.
     """
     rate, effort, cell = strata.catch / strata.effort, strata.effort * power, strata.cell
-    caught, cells, is_old = np.minimum(rate, cap_of(rate[:fitted])) * strata.effort, cell.max() + 1, ~is_new.any(axis=0)
+    caught, cells, is_old = np.minimum(rate, cap_of(rate[:fitted])) * strata.effort, cell.max() + 1, is_new.sum(0) == 0
     recent = np.flatnonzero(
         strata.period[:fitted] > strata.period[fitted - 1] - YEARS_COMPARED * strata.periods_per_year
     )
