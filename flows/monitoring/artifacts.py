@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 from duckdb import DuckDBPyConnection
@@ -18,7 +20,7 @@ MODELS_OF_RUN = f"SELECT model_id FROM forecast_sets WHERE {OF_RUN}"
 class Table(NamedTuple):
     about: str
     if_empty: str
-    query: str
+    query: str  # its first column heads a table of the others, for the UI has room for about seven
 
 
 TABLES = {
@@ -27,7 +29,8 @@ TABLES = {
         "Those that fewer than three vessels fished are left out.",
         "These fisheries have no ensemble forecast, or its grounds are all closed or withheld.",
         f"""
-        SELECT fishery, issued, target_start, rank, lat, lon, cpue, cpue_p10, cpue_p90, unit, p_central
+        SELECT format('{{}} from {{}}, issued {{}}, in {{}}', fishery, target_start, issued, unit),
+               rank, lat, lon, cpue, cpue_p10, cpue_p90, p_central
         FROM shown_forecasts WHERE {OF_FISHERIES} AND rank <= 5
         QUALIFY lead = min(lead) OVER (PARTITION BY fishery) ORDER BY fishery, rank""",
     ),
@@ -35,8 +38,9 @@ TABLES = {
         "The newest usable period of each source, and its age in months at the issue.",
         "This run made no forecast. The check results name any source that is late.",
         f"""
-        SELECT fishery, issued, source, newest_period, age_months AS age, delay_months AS "usual delay",
-               max_age_months AS "limit", CASE WHEN is_late THEN 'LATE' ELSE 'as usual' END AS verdict
+        SELECT fishery || ', issued ' || issued, source, newest_period, age_months AS age,
+               delay_months AS "usual delay", max_age_months AS "limit",
+               CASE WHEN is_late THEN 'LATE' ELSE 'as usual' END AS verdict
         FROM input_ages WHERE {OF_RUN}
         QUALIFY issued = max(issued) OVER (PARTITION BY fishery) ORDER BY fishery, source""",
     ),
@@ -49,15 +53,17 @@ TABLES = {
                     ELSE 'FAILED' END AS verdict,
                count(*) FILTER (success) || ' of ' || count(*) AS passed,
                string_agg(DISTINCT expectation, '; ') FILTER (NOT success) AS "not met"
-        FROM checks WHERE {OF_RUN} GROUP BY fishery, subject ORDER BY verdict = 'passed', fishery, subject""",
+        FROM checks WHERE {OF_RUN} GROUP BY fishery, subject
+        ORDER BY bool_and(verdict = 'passed') OVER (PARTITION BY fishery), fishery, verdict = 'passed', subject""",
     ),
     "training-scores": Table(
         "The models behind this run's forecasts, with their weights in the ensemble.",
         "This run used no model.",
         f"""
-        SELECT fishery, model, issued,
-               CASE WHEN status = 'failed' THEN 'FAILED' WHEN {OF_RUN} THEN 'trained' ELSE 'reused' END AS status,
-               samples, device, seconds, cpue_weight, p_central_weight,
+        SELECT fishery || ', issued ' || issued, model,
+               CASE WHEN status = 'failed' THEN 'FAILED' WHEN NOT {OF_RUN} THEN 'reused'
+                    ELSE concat('trained on ', device, ' in ' || round(seconds, 1) || ' s') END AS status,
+               samples, cpue_weight AS "cpue weight", p_central_weight AS "central weight",
                array_to_string(
                    [key || ' ' || round((scores ->> key)::DOUBLE, 3) FOR key IN json_keys(scores)], ', ') AS scores
         FROM models LEFT JOIN (
@@ -65,13 +71,15 @@ TABLES = {
             FROM ensemble_weights WHERE model_id IN ({MODELS_OF_RUN}) GROUP BY ALL
         ) USING (fishery, model)
         WHERE model_id IN ({MODELS_OF_RUN}) OR status = 'failed' AND {OF_RUN}
-        ORDER BY status <> 'failed', fishery, issued DESC, model""",
+        ORDER BY bool_and(models.status <> 'failed') OVER (PARTITION BY fishery, issued),
+                 fishery, issued DESC, model""",
     ),
     "skill": Table(
         "The share of climatology's squared error that is removed, with its 90% interval: above 0 is better.",
         "There is no track record yet. `fishcast backtest` makes one.",
         f"""
-        SELECT fishery, model, kind, catch_delay, lead, periods, skill, skill_low, skill_high, hit_rate, coverage
+        SELECT concat_ws(', ', fishery, model, kind, 'catch ' || catch_delay || ' months late'),
+               lead, periods, skill, skill_low, skill_high, hit_rate, coverage
         FROM skill WHERE {OF_FISHERIES}
         QUALIFY model = 'ensemble' OR NOT bool_or(model = 'ensemble') OVER (PARTITION BY fishery)
         ORDER BY fishery, kind DESC, catch_delay, model, lead""",
@@ -85,14 +93,18 @@ def create_artifacts(snapshot: DuckDBPyConnection, run_id: str, fisheries: Seque
         query = f"WITH this_run AS (SELECT ? AS id, ?::VARCHAR[] AS fisheries) {table.query}"
         result = snapshot.execute(query, [run_id, fisheries])
         header, rows = [column[0] for column in result.description], result.fetchall()
-        markdown = markdown_table(header, rows) if rows else table.if_empty
+        markdown = markdown_tables(header, rows) if rows else table.if_empty
         create_markdown_artifact(markdown, key, f"Simulated data. {table.about}" if is_simulated else table.about)
 
 
-def markdown_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
-    lines = [header, ["---"] * len(header), *([_cell(value) for value in row] for row in rows[:MOST_ROWS])]
-    more = f"\n\nAnd {len(rows) - MOST_ROWS:,} more rows." if len(rows) > MOST_ROWS else ""
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines) + more
+def markdown_tables(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    parts = []
+    for title, group in groupby(rows[:MOST_ROWS], itemgetter(0)):
+        lines = [header[1:], ["---"] * len(header[1:]), *([_cell(value) for value in row[1:]] for row in group)]
+        parts += [f"### {_cell(title)}", "\n".join(f"| {' | '.join(line)} |" for line in lines)]
+    if len(rows) > MOST_ROWS:
+        parts.append(f"And {len(rows) - MOST_ROWS:,} more rows.")
+    return "\n\n".join(parts)
 
 
 def _cell(value: object) -> str:

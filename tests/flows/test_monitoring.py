@@ -7,12 +7,13 @@ import duckdb
 import pytest
 from markdown_it import MarkdownIt
 
-from flows.monitoring.artifacts import markdown_table
+from flows.monitoring.artifacts import markdown_tables
 from flows.monitoring.events import LOST_SKILL
 from flows.outcome import RunFailed
 from tests.flows.processes import Api, until
 
 MARKUP = "a|b ![x](http://example.org/x.png) <img src=x> **c** `d` &amp; \\"
+ROOM_AT_1280 = 584  # a wider table overprints the UI's side panel
 LAST_RUN = "SELECT arg_max(run_id, started_at) FROM runs"
 
 
@@ -23,6 +24,15 @@ def api(prefect_environment):
 
 def artifacts_of(api, run_id):
     return {artifact["key"]: artifact["data"] for artifact in api.of_run("artifacts", run_id)}
+
+
+def least_width(markdown):
+    """Of its widest table in the UI, in pixels, which breaks lines only at spaces and hyphens."""
+    tables = [[line.split("|")[1:-1] for line in part.splitlines()] for part in markdown.split("\n\n")]
+    return max(
+        sum(16 + 7.5 * max(map(len, re.split("[ -]", " ".join(column)))) for column in zip(*table, strict=True))
+        for table in tables
+    )
 
 
 def pages(site):
@@ -39,12 +49,14 @@ def test_a_run_names_its_work_and_shows_its_results(site, api):
 
     shown = artifacts_of(api, run_id)
     ((lat, lon),) = site.rows("SELECT lat, lon FROM latest_forecasts WHERE lead = 1 AND rank = 1")
-    assert f"| 2024-07-01 | 1 | {lat} | {lon} |" in shown["top-grounds"]
+    assert shown["top-grounds"].startswith("### albacore from 2024-07-01, issued 2024-07-01, in fish per 1000 hooks")
+    assert f"| 1 | {lat} | {lon} |" in shown["top-grounds"]
     assert "| ocean.chl | 2024-05-01 | 2 | 1 | 13 | as usual |" in shown["input-freshness"]
     assert "| forecasts.ensemble | passed |" in shown["check-results"]
-    assert "| kriging | 2024-07-01 | trained |" in shown["training-scores"]
+    assert "| kriging | trained on cpu in " in shown["training-scores"]
     skill = site.value("SELECT round(skill, 3) FROM skill WHERE model = 'persistence' AND lead = 1")
-    assert f"| persistence | backtest | 12 | 1 | 6 | {skill:g} |" in shown["skill"]
+    assert f"| 1 | 6 | {skill:g} |" in shown["skill"].partition("persistence, backtest, catch 12 months late")[2]
+    assert {key: width for key, markdown in shown.items() if (width := least_width(markdown)) > ROOM_AT_1280} == {}
 
 
 def test_a_failure_names_its_cause_everywhere_and_leaves_the_other_pages(site, api):
@@ -98,9 +110,10 @@ def test_the_data_docs_keep_names_as_text_and_load_nothing(site):
 
 
 def test_text_stays_text_in_an_artifact():
-    html = MarkdownIt().enable("table").render(markdown_table(["name", "day"], [[f"{MARKUP}\n#", date(2024, 7, 1)]]))
+    rows = [[MARKUP, f"{MARKUP}\n#", date(2024, 7, 1)]]
+    html = MarkdownIt().enable("table").render(markdown_tables(["title", "name", "day"], rows))
     escaped = MARKUP.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    assert re.findall(r"<td>(.*)</td>", html) == [f"{escaped} #", "2024-07-01"]
+    assert re.findall(r"<(?:h3|td)>(.*)</", html) == [escaped, f"{escaped} #", "2024-07-01"]
 
 
 def test_a_retry_from_the_ui_is_a_run_of_its_own(site):
