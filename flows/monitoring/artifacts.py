@@ -81,7 +81,7 @@ TABLES = {
         SELECT concat_ws(', ', fishery, model, kind, 'catch ' || catch_delay || ' months late'),
                lead, periods, skill, skill_low, skill_high, hit_rate, coverage
         FROM skill WHERE {OF_FISHERIES}
-        QUALIFY model = 'ensemble' OR NOT bool_or(model = 'ensemble') OVER (PARTITION BY fishery)
+        QUALIFY model = 'ensemble' OR NOT bool_or(model = 'ensemble') OVER (PARTITION BY fishery, kind)
         ORDER BY fishery, kind DESC, catch_delay, model, lead""",
     ),
 }

@@ -54,7 +54,7 @@ def test_a_run_names_its_work_and_shows_its_results(site, api):
     assert "| ocean.chl | 2024-05-01 | 2 | 1 | 13 | as usual |" in shown["input-freshness"]
     assert "| forecasts.ensemble | passed |" in shown["check-results"]
     assert "| kriging | trained on cpu in " in shown["training-scores"]
-    skill = site.value("SELECT round(skill, 3) FROM skill WHERE model = 'persistence' AND lead = 1")
+    skill = site.value("SELECT round(skill, 3) FROM skill WHERE (model, kind, lead) = ('persistence', 'backtest', 1)")
     assert f"| 1 | 6 | {skill:g} |" in shown["skill"].partition("persistence, backtest, catch 12 months late")[2]
     assert {key: width for key, markdown in shown.items() if (width := least_width(markdown)) > ROOM_AT_1280} == {}
 
