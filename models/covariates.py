@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.history import History
+from models.history import Catch, History
 from models.sea import diffusion
 from models.series import Floats, Ints
 
@@ -43,7 +43,7 @@ class CatchSums:
         self._period, self._cell = place = np.nonzero(np.isfinite(catch.cpue))
         self._month = history.month_of(self._period) - 1
         self._cpue, self._effort = catch.capped[place], catch.effort[place] / np.median(catch.effort[place])
-        self._weight = effort_weight(self._effort)
+        self._weight = effort_weight(self._effort, catch)
         self._mean = self._cpue.mean() or 1.0
 
     def up_to(self, origin: int) -> Covariates:
@@ -97,9 +97,9 @@ class CatchSums:
         return 2 * DIFFUSION_STEPS * spread.T.reshape(sums.shape)
 
 
-def effort_weight(effort: Floats) -> Floats:
-    """CPUE is noisy on little effort, and hardly less so past the usual effort, which is 1."""
-    return effort / (effort + 0.5)
+def effort_weight(effort: Floats, catch: Catch) -> Floats:
+    """CPUE is noisy on little effort, and hardly less so past the usual effort, 1, unless catches are few."""
+    return effort / (effort + 0.5 + catch.count_noise)
 
 
 def _share(amounts: Floats) -> Floats:

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from models.covariates import CatchSums
+from models.covariates import FADING_YEARS, CatchSums, effort_weight
 from models.history import OLDEST_CATCH_MONTHS, OLDEST_OCEAN_MONTHS, History
+from models.interface import Samples
 from models.series import Floats, Ints, joined
 
 MOST_ORIGINS = 180
@@ -40,6 +41,15 @@ def forecast_columns(history: History, targets: Ints) -> tuple[Columns, Columns,
     without_ocean = known | _ocean(history, period, cell, None)
     normal = without_ocean | dict.fromkeys(covariates.runs, np.ones(len(cell)))
     return known | _ocean(history, period, cell, period), without_ocean, normal
+
+
+def sample_weights(samples: Samples, history: History) -> Floats:
+    years_old = (samples.period.max() - samples.period) / history.periods_per_year
+    return effort_weight(samples.effort / np.median(samples.effort), history.catch) * np.exp(-years_old / FADING_YEARS)
+
+
+def as_matrix(columns: Columns) -> Floats:
+    return np.column_stack(list(columns.values()))
 
 
 def _place(history: History, period: Ints, cell: Ints, origin: Ints | int) -> Columns:

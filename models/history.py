@@ -80,6 +80,13 @@ class Catch:
         cap = np.maximum(cap_of(self.cpue), CAP_TIMES * self.precedent)
         return np.where(self.cpue > SLIP_TIMES * cap, self.precedent, np.minimum(self.cpue, cap))
 
+    @cached_property
+    def count_noise(self) -> float:
+        """The CPUE that one fish or school gives at the usual effort, over the mean. Near 0 where catches are many."""
+        is_fished = np.isfinite(self.cpue)
+        cpue, effort = self.capped[is_fished], self.effort[is_fished]
+        return float(grain_of(cpue * effort) / np.median(effort) / (cpue.mean() or np.inf))
+
 
 @dataclass(frozen=True)
 class Field:

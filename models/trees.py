@@ -7,14 +7,14 @@ import numpy as np
 
 from models.bounds import local_range
 from models.central import name_central
-from models.covariates import FADING_YEARS, effort_weight
-from models.habitat import Columns, forecast_columns
+from models.habitat import as_matrix, forecast_columns, sample_weights
 from models.history import History
 from models.interface import Forecast, Habitat, Model, Samples, Trained, Training
-from models.series import Floats, Ints, joined
+from models.series import Ints, joined
 
 TREES = 40
 LEAF_CATCHES = 5  # a leaf has room for this many, so the rarer the species, the larger its leaves
+FEW_FISH_CATCHES = 15  # more, where a catch is only a fish or two
 MOST_LEAVES = 1500
 CHANCE_WEIGHT = 0.3  # of the two chances beside CPUE, in choosing splits
 
@@ -32,13 +32,14 @@ class Trees(Model):
 
         cpue = history.catch.capped[samples.period, samples.cell]
         scales = np.array([cpue.std() or 1, 1 / CHANCE_WEIGHT, 1 / CHANCE_WEIGHT])
-        years_old = (samples.period.max() - samples.period) / history.periods_per_year
-        weight = effort_weight(samples.effort / np.median(samples.effort)) * np.exp(-years_old / FADING_YEARS)
-        leaf = max(LEAF_CATCHES * len(cpue) // max(int(np.count_nonzero(cpue)), 1), len(cpue) // MOST_LEAVES)
+        catches = round(LEAF_CATCHES + FEW_FISH_CATCHES * min(history.catch.count_noise, 1))
+        leaf = max(catches * len(cpue) // max(int(np.count_nonzero(cpue)), 1), len(cpue) // MOST_LEAVES)
         forest = ExtraTreesRegressor(TREES, min_samples_leaf=leaf, max_features=0.5, random_state=training.seed)
         model = make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler(), forest)
         outcomes = np.column_stack([cpue, cpue > 0, samples.is_central]) / scales
-        model.fit(_matrix(samples.habitat), outcomes, extratreesregressor__sample_weight=weight)
+        model.fit(
+            as_matrix(samples.habitat), outcomes, extratreesregressor__sample_weight=sample_weights(samples, history)
+        )
         shares = zip(samples.habitat, forest.feature_importances_.round(3).tolist(), strict=True)
         return Trained(
             {"pipeline": np.frombuffer(pickle.dumps(model), np.uint8), "scales": scales},
@@ -48,7 +49,7 @@ class Trees(Model):
     def predict(self, trained: Trained, history: History, targets: Ints) -> Forecast:
         model = pickle.loads(trained.state["pipeline"].data)
         columns = joined(forecast_columns(history.with_sets_so_far(), targets))
-        figures = (model.predict(_matrix(columns)) * trained.state["scales"]).T.reshape(3, 3, len(targets), -1)
+        figures = (model.predict(as_matrix(columns)) * trained.state["scales"]).T.reshape(3, 3, len(targets), -1)
         # Like water far away is no reason to expect more than a place has ever given.
         cpue, without_ocean, normal = np.minimum(figures[0], local_range(history)[1])
         p_catch, p_central = figures[1:, 0].clip(0, 1)
@@ -60,7 +61,3 @@ class Trees(Model):
             normal=normal,
             ocean_part=cpue - without_ocean,
         )
-
-
-def _matrix(columns: Columns) -> Floats:
-    return np.column_stack(list(columns.values()))

@@ -59,7 +59,8 @@ def _error_products(errors: Floats, record: Record, age: float) -> Floats:
     distance = np.log(record.age / age) ** 2
     nearness, period = np.exp(distance.min() - distance), np.unique(record.period, return_inverse=True)[1]
     least = np.min([np.bincount(period, each**2) for each in errors.T], axis=0) / np.bincount(period)
-    weights = nearness / np.sqrt(least + np.median(least) / 3 + 1e-6 * np.mean(errors**2) + 1e-300)[period]
+    # A calm period counts for no more than a usual one, or empty months would favour whoever forecasts nothing.
+    weights = nearness / np.sqrt(np.maximum(least, least.mean()) + 1e-6 * np.mean(errors**2) + 1e-300)[period]
     return (errors.T * weights) @ errors / weights.sum()
 
 

@@ -1,7 +1,7 @@
 """The fitted Gaussian process: it follows the catch period by period, and looks ahead from any point."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,11 +9,12 @@ from models.history import History
 from models.kriging.basis import Basis, fit_basis
 from models.kriging.drivers import Drivers, fit_drivers
 from models.kriging.observation import rate_of
-from models.kriging.processes import list_processes, multipliers
+from models.kriging.processes import list_processes, multipliers, process_of_field
 from models.kriging.rows import OWN, Rows, Scale, fit_scale
+from models.kriging.shrinkage import shrunk
 from models.kriging.squares import footprints
 from models.kriging.state import State
-from models.kriging.variances import fit_variances
+from models.kriging.variances import VARIANCE_YEARS, fit_variances
 from models.series import Floats, Ints
 
 YEARS = 30  # older catch adds nothing
@@ -73,4 +74,7 @@ def fit_filter(history: History) -> tuple[Filter, Rows]:
     factors = multipliers(history, processes, rows.period, ocean, rows.source)
     areas = footprints(history, scale.sources(history))
     variances = fit_variances(history, processes, rows, factors, areas)
-    return Filter(scale, drivers, fit_basis(history, processes, variances, rows, areas)), rows
+    first = Filter(scale, drivers, basis := fit_basis(history, processes, variances, rows, areas))
+    since = rows.period[-1] - VARIANCE_YEARS * history.periods_per_year
+    states = (state for state in first.follow(history, State.prior(basis), rows) if state.period > since)
+    return replace(first, basis=shrunk(basis, states, process_of_field(processes)[basis.field])), rows

@@ -18,7 +18,7 @@ BLOCK_ROWS = 350
 CELLS_OF_A_SQUARE = 9
 ROUNDS = 10
 LONGEST_STEP = 1.5
-YEARS = 15
+VARIANCE_YEARS = 15
 PRIOR_DISPERSION = 0.1
 PRIOR_STRENGTH = 0.3  # in degrees of freedom
 LEAST_DISPERSION = 0.003  # keeps single precision safe on data with no noise
@@ -53,7 +53,7 @@ def fit_variances(
 
 def _blocks(history: History, rows: Rows) -> list[Ints]:
     """Rows near a random one: in turn a long series of a few cells, a compact lump, a wide map, and a loose cloud."""
-    pool = np.flatnonzero(rows.period > rows.period[-1] - YEARS * history.periods_per_year)
+    pool = np.flatnonzero(rows.period > rows.period[-1] - VARIANCE_YEARS * history.periods_per_year)
     if len(pool) <= 2 * BLOCK_ROWS:
         return [pool]
     random = np.random.default_rng(0)

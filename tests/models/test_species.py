@@ -22,14 +22,16 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 def served(history, issue, leads=12):
     members = {name: forecast(MODELS[name], history, issue, leads) for name in ALWAYS_RUN}
-    holdout, past = max(holdouts_before(issue, 3, history), key=lambda each: len(each.fold)), {}
-    played, targets = holdout.history, issues_and_targets(holdout.fold)[1]
-    row, cell = np.nonzero(holdout.fished(targets))
-    for name in ALWAYS_RUN:
-        trained = fit(model := MODELS[name], played, holdout.fit_issue)
-        made = stacked(model.predict(trained, played.known_at(at), to) for at, to in holdout.fold.items())
-        past[name] = part_of(made, (row, cell))
-    record = record_of(history.known_at(issue), targets[row], cell, catch_ages(played, holdout.fold)[row], past)
+    known, none = history.known_at(issue), np.zeros(0, int)
+    record = record_of(known, none, none, none, {})
+    for holdout in sorted(holdouts_before(issue, 3, history), key=lambda each: len(each.fold))[-1:]:
+        played, targets, past = holdout.history, issues_and_targets(holdout.fold)[1], {}
+        row, cell = np.nonzero(holdout.fished(targets))
+        for name in ALWAYS_RUN:
+            trained = fit(model := MODELS[name], played, holdout.fit_issue)
+            made = stacked(model.predict(trained, played.known_at(at), to) for at, to in holdout.fold.items())
+            past[name] = part_of(made, (row, cell))
+        record = record_of(known, targets[row], cell, catch_ages(played, holdout.fold)[row], past)
     weights = fit_weights(record, ALWAYS_RUN)
     return members | {"ensemble": blend(weights, members, history.known_at(issue), np.arange(issue, issue + leads))}
 
