@@ -39,7 +39,7 @@ def main() -> None:
                     samples = build(plan, MODELS[model].features, history, issue, ()).samples
                     for place, known in enumerate((without, history)):
                         fold, trained = {issue: np.array([issue])}, fits.get((model, day.year))
-                        done = carry_out(Work(model, samples, known, issue, fold, Training(), trained))
+                        done = carry_out(Work(MODELS[model], samples, known, issue, fold, Training(), trained))
                         fits[model, day.year] = done.trained
                         error = done.forecast.cpue[0, later["cell"]] - (later["catch"] / later["effort"]).to_numpy()
                         sums[place] += (error**2).sum()

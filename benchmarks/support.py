@@ -12,6 +12,7 @@ from benchmarks.measure import DATA
 from models.folds import issues_and_targets, yearly_folds
 from models.history import Catch, History
 from models.interface import Samples, Training
+from models.registry import MODELS
 from models.work import Work, carry_out
 from warehouse.config.fishery import Fishery
 from warehouse.config.project import Project
@@ -79,7 +80,7 @@ def next_month(history: History, truth: np.ndarray, cells: np.ndarray | slice = 
     errors, none = [], np.zeros(0)
     samples = Samples(none, none, none, none, none)
     for fold in yearly_folds(range(12 * (TEST_YEAR - FIRST_YEAR), len(truth)), 1, history):
-        done = carry_out(Work("kriging", samples, history, min(fold), fold, Training()))
+        done = carry_out(Work(MODELS["kriging"], samples, history, min(fold), fold, Training()))
         errors.append(done.forecast.cpue[:, cells] - truth[issues_and_targets(fold)[1]])
     return float(np.sqrt(np.nanmean(np.square(errors)))), done.trained.settings
 

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from warehouse.config.area import Area
 from warehouse.config.catch import CatchSource, Columns
 from warehouse.config.compute import Compute
+from warehouse.config.estimator import Estimator
 from warehouse.config.fishery import Fishery
 from warehouse.config.ocean import IndexSource, OceanSource
 from warehouse.config.port import Port
@@ -25,6 +26,7 @@ SECTIONS: dict[str, type[BaseModel]] = {
     "`[ocean.NAME]`": OceanSource,
     "`[index.NAME]`": IndexSource,
     "`[area.NAME]`": Area,
+    "`[model.NAME]`": Estimator,
     "`[port.NAME]`": Port,
     "`[compute]`": Compute,
 }
@@ -38,7 +40,8 @@ name and the likely mend.
 
 An ocean source's name is its quantity: `sst`, `ssh`, `chl`, `temperature`, `salinity`, or one of your own. A suffix
 such as `sst_daily` keeps the quantity, with its units and checks. A fishery has at most 100,000 cells. Once it has
-forecasts, a change to its box, cell size, period, species or unit needs a new name.
+forecasts, a change to its box, cell size, period, species, unit or label
+[needs a new name](track-record.md#a-forecast-keeps-its-meaning).
 """
 DICTIONARY = """# Data dictionary
 

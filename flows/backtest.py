@@ -1,6 +1,5 @@
 """The backtest flow: the monthly flow's folds, one per year of issues."""
 
-from collections.abc import Sequence
 from datetime import date
 
 import polars as pl
@@ -8,7 +7,7 @@ import polars as pl
 from flows.folds import holdouts_for, run_folds, sets_of
 from flows.histories import Plan
 from flows.ingest import ingest_fishery
-from flows.lineup import lineup
+from flows.lineup import Lineup, lineup
 from flows.periods import days_of
 from flows.run import Run, command_flow, running
 from flows.scoring import update_scores
@@ -44,9 +43,7 @@ def backtest_flow(
                 backtest_fishery(run, name, days, catch_delay, chosen)
 
 
-def backtest_fishery(
-    run: Run, name: str, days: tuple[date, date], catch_delay: int | None, models: Sequence[str]
-) -> None:
+def backtest_fishery(run: Run, name: str, days: tuple[date, date], catch_delay: int | None, models: Lineup) -> None:
     ingest_fishery(run, name, models)
     first, last = (run.project.fishery[name].calendar.number(day) for day in days)
     plan = Plan(run, name, last, catch_delay=catch_delay)

@@ -15,7 +15,6 @@ from distributed import Client, Future
 from prefect_dask import DaskTaskRunner
 
 from flows.remote import carry_out_alone
-from models.registry import MODELS
 from models.work import Done, Work
 from warehouse.errors import Refusal
 from warehouse.store.runs import VERSION
@@ -44,10 +43,10 @@ class _Cluster:
             time.sleep(1)
 
     def start(self, work: Work) -> Callable[[], Done]:
-        needs_gpu = MODELS[work.model].is_network and self._workers(with_gpu=True) > 0
+        needs_gpu = work.model.is_network and self._workers(with_gpu=True) > 0
         future = self._client.submit(
             partial(carry_out_alone, work, VERSION),
-            key=f"{work.model}-{uuid4()}",
+            key=f"{type(work.model).__name__}-{uuid4()}",
             resources={"GPU": 1} if needs_gpu else None,
         )
         return partial(self._result, future, needs_gpu)

@@ -7,7 +7,6 @@ from importlib import import_module
 
 from threadpoolctl import threadpool_limits
 
-from models.registry import MODELS
 from models.work import Done, Work, carry_out
 from warehouse.config.compute import Compute
 
@@ -31,7 +30,7 @@ def _local_executor() -> Iterator[Executor]:
     networks, others = ThreadPoolExecutor(1), ThreadPoolExecutor(LOCAL_THREADS)
 
     def start(work: Work) -> Callable[[], Done]:
-        if not MODELS[work.model].is_network:
+        if not work.model.is_network:
             return others.submit(carry_out, work).result
         import_module("models.networks.backend")  # here, since it silences this thread's messages while it loads
         return networks.submit(carry_out, work).result

@@ -11,6 +11,7 @@ import polars as pl
 from flows.executors import executor
 from flows.histories import Plan
 from flows.holdouts import Holdouts
+from flows.lineup import Lineup
 from flows.outcome import cause_of
 from flows.run import step
 from flows.training import Starter, code_version, record_model, starter
@@ -36,7 +37,7 @@ class Checked:
     rows: pl.DataFrame
 
 
-def sets_of(plan: Plan, fold: Fold, models: Sequence[str], kind: str) -> dict[str, ForecastSet]:
+def sets_of(plan: Plan, fold: Fold, models: Lineup, kind: str) -> dict[str, ForecastSet]:
     """What each model would write, with a hash of all that its rows depend on."""
     run, compute = plan.run, plan.run.project.compute
     settings = {name: source.model_dump(exclude={"path"}) for name, source in plan.sources.items()}
@@ -44,26 +45,26 @@ def sets_of(plan: Plan, fold: Fold, models: Sequence[str], kind: str) -> dict[st
     periods = [(plan.first_period + part).tolist() for part in issues_and_targets(fold)]
     shared: tuple = (plan.fishery, settings, files, plan.hidden, periods, kind)
     shared += (compute.seed, compute.require_gpu)
-    versions = {model: code_version(model) for model in models if model != ENSEMBLE}
+    versions = {name: code_version(model) for name, model in models.members.items()}
     issued, delay = plan.calendar.start(periods[0][0]), plan.delays[plan.own_catch]
     catch = plan.catches[plan.own_catch]
     so_far = catch.nominal.so_far
     shared += (so_far and float(np.nansum(so_far.effort)),)  # on another day, the same files may give more sets
     terms = (catch.fleet_as_of(catch.nominal, min(fold)), catch.before if so_far else None)
-    hashes = {model: digest(shared, versions.get(model, versions)) for model in models}
+    hashes = {model: digest(shared, versions.get(model, versions)) for model in models.names}
     return {
-        model: ForecastSet(plan.name, model, issued, kind, delay, run.id, hashes[model], *terms) for model in models
+        model: ForecastSet(plan.name, model, issued, kind, delay, run.id, hashes[model], *terms) for model in hashes
     }
 
 
 def run_folds(
-    plan: Plan, folds: Sequence[Fold], models: Sequence[str], holdouts: Holdouts, *, keep_features: bool
+    plan: Plan, folds: Sequence[Fold], models: Lineup, holdouts: Holdouts, *, keep_features: bool
 ) -> Iterator[list[Checked]]:
-    compute, members = plan.run.project.compute, [model for model in models if model != ENSEMBLE]
-    lacking = sum(bool(span.lacking(model)) for span in holdouts for model in members)
-    plan.run.progress.expect(len(folds) * len(models) + lacking)
+    compute = plan.run.project.compute
+    lacking = sum(bool(span.lacking(model)) for span in holdouts for model in models.members)
+    plan.run.progress.expect(len(folds) * len(models.names) + lacking)
     with executor(compute) as execute:
-        start = starter(plan, execute, keep_features=keep_features)
+        start = starter(plan, models.members, execute, keep_features=keep_features)
         waits: Iterator[Callable[[], list[Checked] | None]] = chain(
             (span.start(start) for span in holdouts),
             (_StartedFold(plan, fold, models, start, holdouts).finish for fold in folds),
@@ -76,17 +77,16 @@ def run_folds(
                 yield checked
 
 
-def holdouts_for(plan: Plan, folds: Sequence[Fold], models: Sequence[str]) -> Holdouts:
-    return Holdouts(plan, folds if ENSEMBLE in models else (), [model for model in models if model != ENSEMBLE])
+def holdouts_for(plan: Plan, folds: Sequence[Fold], models: Lineup) -> Holdouts:
+    return Holdouts(plan, folds if models.has_ensemble else (), models.members)
 
 
 class _StartedFold:
-    def __init__(self, plan: Plan, fold: Fold, models: Sequence[str], start: Starter, holdouts: Holdouts) -> None:
+    def __init__(self, plan: Plan, fold: Fold, models: Lineup, start: Starter, holdouts: Holdouts) -> None:
         self.plan, self.fold, self.holdouts, self.issue = plan, fold, holdouts, min(fold)
         self.title = f"{plan.name}, issue {plan.calendar.name(plan.first_period + self.issue)}"
-        self.has_ensemble, self.history = ENSEMBLE in models, plan.standardised(plan.history, fold)
-        members = [model for model in models if model != ENSEMBLE]
-        self.attempts = {model: start(model, self.history, self.issue, fold, "forecast") for model in members}
+        self.has_ensemble, self.history = models.has_ensemble, plan.standardised(plan.history, fold)
+        self.attempts = {model: start(model, self.history, self.issue, fold, "forecast") for model in models.members}
         known = {issue: self.history.known_at(issue) for issue in fold}
         # Coasts on the land mask are coarse, so a cell that was fished is sea whatever the mask says.
         self.served = {issue: each.is_sea | np.isfinite(each.catch.cpue).any(axis=0) for issue, each in known.items()}

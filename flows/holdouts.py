@@ -1,6 +1,6 @@
 """Makes the holdout forecasts that a fishery's folds need and the warehouse lacks, and weighs the members by them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -13,7 +13,7 @@ from models.blend import mixed
 from models.folds import Fold, figures_of, issues_and_targets
 from models.history import History
 from models.holdouts import Holdout, holdouts_before
-from models.interface import Forecast
+from models.interface import Forecast, Model
 from models.registry import ENSEMBLE
 from models.weights import Record, fit_weights, record_of
 from validation.scores import REFERENCE
@@ -27,10 +27,10 @@ RATES = pl.col("cpue", "cpue_p10", "cpue_p90")
 class Span:
     """One holdout's forecasts, in `rows` as `warehouse.store.holdouts` has them. Periods count as in the history."""
 
-    def __init__(self, plan: Plan, holdout: Holdout, members: Sequence[str]) -> None:
+    def __init__(self, plan: Plan, holdout: Holdout, members: Mapping[str, Model]) -> None:
         self.plan, self.holdout, self.members = plan, holdout, members
         shared = (plan.name, plan.fishery, plan.run.project.compute.seed, plan.first_period)
-        versions = {model: code_version(model) for model in members}
+        versions = {name: code_version(model) for name, model in members.items()}
         self.hashes = {
             model: {issue: digest(shared, model, versions.get(model, versions), data) for issue, data in self._data}
             for model in (*members, ENSEMBLE)
@@ -78,7 +78,7 @@ class Span:
 class Holdouts:
     """The spans behind some folds. Folds whose sources are equally late share them."""
 
-    def __init__(self, plan: Plan, folds: Sequence[Fold], members: Sequence[str]) -> None:
+    def __init__(self, plan: Plan, folds: Sequence[Fold], members: Mapping[str, Model]) -> None:
         self._plan = plan
         needed = {min(fold): holdouts_before(min(fold), plan.fishery.leads, plan.history) for fold in folds}
         longest = {holdout.key: holdout for issue in sorted(needed) for holdout in needed[issue]}

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from flows.histories import Plan
-from flows.lineup import lineup, patches_of
+from flows.lineup import Lineup, lineup
 from flows.run import Run, command_flow, running, step
 from flows.scoring import update_scores
 from flows.sources import files_of
@@ -37,7 +37,7 @@ def ingest_flow(config: str, home: str, fisheries: list[str] | None = None) -> N
                 Plan(run, name, issue, is_current=True).check_freshness(must_be_fresh=False)
 
 
-def ingest_fishery(run: Run, name: str, models: Sequence[str]) -> None:
+def ingest_fishery(run: Run, name: str, models: Lineup) -> None:
     """`models` decide which pixel fields are needed."""
     project, db = run.project, run.db
     sources, own_catch = project.sources_of(name), f"catch.{project.fishery[name].catch}"
@@ -48,7 +48,7 @@ def ingest_fishery(run: Run, name: str, models: Sequence[str]) -> None:
         sync_areas(db, project, name)
         drop_unused_sources(db, project, name)
         for source in sources:
-            staged = _ingest(run, name, source, patches_of(models))
+            staged = _ingest(run, name, source, models.patches)
             if staged:
                 _validate(run, name, source, staged)
                 replace(

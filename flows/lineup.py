@@ -1,16 +1,35 @@
 """Which models a command runs for a fishery."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
-from models.interface import Patch
+from models.interface import CannotTrain, Model, Patch
+from models.own import OwnModel
 from models.registry import ALWAYS_RUN, ENSEMBLE, MODELS
 from warehouse.config.project import Project
 from warehouse.errors import Refusal, likely_mend
 
 
-def lineup(project: Project, name: str, chosen: Sequence[str] = ()) -> list[str]:
-    """The chosen models, or all the fishery's. The ensemble brings its members, and comes last."""
-    configured, known = project.fishery[name].models, [*MODELS, ENSEMBLE]
+@dataclass(frozen=True)
+class Lineup:
+    members: dict[str, Model]
+    has_ensemble: bool
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.members, *[ENSEMBLE] * self.has_ensemble]
+
+    @property
+    def patches(self) -> list[Patch]:
+        return [model.features for model in self.members.values() if isinstance(model.features, Patch)]
+
+
+def lineup(project: Project, name: str, chosen: Sequence[str] = ()) -> Lineup:
+    """The chosen models, or all the fishery's. The ensemble brings its members."""
+    if taken := sorted(set(project.model) & {*MODELS, ENSEMBLE, "factor_screen"}):
+        raise Refusal(f"model.{taken[0]}: the name is taken; choose another")
+    configured, known = project.fishery[name].models, [*MODELS, *project.model, ENSEMBLE]
     for place, models in ((f"fishery.{name}.models", configured), ("--model", chosen)):
         for model in models:
             if model not in known:
@@ -18,9 +37,13 @@ def lineup(project: Project, name: str, chosen: Sequence[str] = ()) -> list[str]
     wanted = set(chosen or [ENSEMBLE])
     if ENSEMBLE in wanted:
         wanted |= {*ALWAYS_RUN, *configured}
-    return [model for model in known if model in wanted]
+    members = {model: MODELS.get(model) or _own(project, model) for model in known if model in wanted - {ENSEMBLE}}
+    return Lineup(members, ENSEMBLE in wanted)
 
 
-def patches_of(models: Iterable[str]) -> list[Patch]:
-    declared = [MODELS[model].features for model in models if model != ENSEMBLE]
-    return [features for features in declared if isinstance(features, Patch)]
+def _own(project: Project, name: str) -> Model:
+    file, _, chosen = project.model[name].estimator.rpartition(":")
+    try:
+        return OwnModel(Path(file).read_bytes(), file, chosen)
+    except (OSError, CannotTrain) as error:
+        raise Refusal(f"model.{name}.estimator: {error}") from None

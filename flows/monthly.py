@@ -1,6 +1,5 @@
 """The monthly flow: ingest, validate, features, train, forecast, check, publish."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Literal
 from flows.folds import holdouts_for, run_folds, sets_of
 from flows.histories import Plan
 from flows.ingest import ingest_fishery
-from flows.lineup import lineup
+from flows.lineup import Lineup, lineup
 from flows.notices import Request
 from flows.periods import days_of
 from flows.run import Run, command_flow, running
@@ -44,7 +43,7 @@ def monthly_flow(
                 forecast_fishery(run, name, day, lineup(run.project, name, models or ()))
 
 
-def forecast_fishery(run: Run, name: str, day: date, models: Sequence[str]) -> None:
+def forecast_fishery(run: Run, name: str, day: date, models: Lineup) -> None:
     calendar = run.project.fishery[name].calendar
     issue, current = calendar.number(day), calendar.number(run.today)
     if issue > current:  # it would be served in place of every real issue until then
@@ -81,5 +80,5 @@ def forecast_fishery(run: Run, name: str, day: date, models: Sequence[str]) -> N
         insert(run.db, "run_inputs", held_files(run.db, name), run_id=run.id, fishery=name)
     news = "nothing is new, so the forecasts are the same" if is_repeat else f"forecast by {len(checked)} models"
     run.progress.say(f"{name}, issue {calendar.name(issue)}: {news}")
-    if ENSEMBLE not in models:
+    if not models.has_ensemble:
         run.progress.warn(f"{name}: nothing new is served, since only {ENSEMBLE} is; see the table `forecasts`")

@@ -1,6 +1,6 @@
 """A notice tells the report's readers that a fishery's forecast was due and was not made."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -30,10 +30,10 @@ class Request:
     models: Sequence[str] | None
     period: str | None
 
-    def due(self, db: Database, periods: Mapping[str, str]) -> list[str]:
+    def due(self, db: Database, periods: Mapping[str, str], own_models: Collection[str] = ()) -> list[str]:
         """The fisheries whose served forecast it would replace: none after a typing mistake, or for an old issue."""
         names, models, today = set(self.fisheries or periods), set(self.models or [ENSEMBLE]), date.today()
-        if not names <= set(periods) or models - set(MODELS) != {ENSEMBLE}:
+        if not names <= set(periods) or models - {*MODELS, *own_models} != {ENSEMBLE}:
             return []
         try:
             day = days_of(self.issue, "--issue")[0] if self.issue else today

@@ -9,6 +9,7 @@ from flows.cli.reading import print_table
 from flows.features import build
 from flows.histories import Plan
 from flows.ingest import ingest_fishery
+from flows.lineup import lineup
 from flows.run import Run, command_flow, running, step
 from models.interface import CannotTrain, Training
 from models.registry import MODELS
@@ -62,7 +63,7 @@ def _required_device(run: Run) -> str:
 
 
 def experiment_of(run: Run, study: str, fishery: str, recipe: str) -> Experiment:
-    ingest_fishery(run, fishery, [study])
+    ingest_fishery(run, fishery, lineup(run.project, fishery, [study]))
     today = run.project.fishery[fishery].calendar.number(run.today)
     plan = Plan(run, fishery, today, is_current=True)
     plan.require_catch(today)

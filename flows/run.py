@@ -132,7 +132,9 @@ def running(command: str, config: str, home_folder: str, request: Request | None
         run = Run(project, home, db, progress)
         _start(db, command, project.simulated)
         if request:
-            run.due = request.due(db, {name: fishery.period for name, fishery in project.fishery.items()})
+            run.due = request.due(
+                db, {name: fishery.period for name, fishery in project.fishery.items()}, project.model
+            )
         for name in run.due:  # it stands if the process is killed
             set_notice(db, name, run.id, "interrupted")
         try:

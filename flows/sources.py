@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
-from flows.lineup import lineup, patches_of
+from flows.lineup import lineup
 from flows.run import Run
 from models.interface import Patch
 from warehouse.ingest.files import matching
@@ -25,7 +25,7 @@ def files_of(run: Run, name: str, source: str, patches: Sequence[Patch], problem
 
     fishery, (kind, _, key) = run.project.fishery[name], source.partition(".")
     # Other boxes would be downloaded anew, so a run of fewer models asks for the usual ones.
-    patches = [*patches_of(lineup(run.project, name)), *patches]
+    patches = [*lineup(run.project, name).patches, *patches]
     # The source's own pixel size is not known yet, so patches are planned for the finest and the coarsest.
     layers = [
         layer

@@ -1,8 +1,7 @@
 """Builds a model's features, trains it unless an equal fit is stored, and forecasts with it."""
 
-import inspect
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -20,8 +19,7 @@ from flows.outcome import cause_of
 from flows.run import step
 from models.folds import Fold
 from models.history import History
-from models.interface import Forecast, Trained, Training
-from models.registry import MODELS
+from models.interface import Forecast, Model, Trained, Training
 from models.work import Done, Work
 from warehouse.store.database import insert, select, transaction
 from warehouse.store.database import replace as replace_rows
@@ -41,11 +39,11 @@ class Starter(Protocol):
         """Starts a model's work for a purpose, `forecast` or `record`, and returns a call that waits for it."""
 
 
-def starter(plan: Plan, executor: Executor, *, keep_features: bool) -> Starter:
+def starter(plan: Plan, members: Mapping[str, Model], executor: Executor, *, keep_features: bool) -> Starter:
     def start(model: str, history: History, fit_issue: int, fold: Fold, purpose: str) -> Callable[[], Outcome]:
         plan.run.progress.show(f"{plan.name}: features for {model}")
         try:
-            table = build(plan, MODELS[model].features, history, fit_issue, fold)
+            table = build(plan, members[model].features, history, fit_issue, fold)
             if keep_features and purpose == "forecast":
                 materialize(plan, model, table)
         except duckdb.Error:
@@ -54,17 +52,16 @@ def starter(plan: Plan, executor: Executor, *, keep_features: bool) -> Starter:
             failed = Outcome("", failure=f"its features could not be built: {cause_of(error)}")
             return lambda: failed
         compute = plan.run.project.compute
-        training = Training(compute.seed, compute.require_gpu and MODELS[model].is_network)
-        work = Work(model, table.samples, table.history, fit_issue, fold, training)
-        return _Attempt(plan, work, purpose, executor).finish
+        training = Training(compute.seed, compute.require_gpu and members[model].is_network)
+        work = Work(members[model], table.samples, table.history, fit_issue, fold, training)
+        return _Attempt(plan, model, work, purpose, executor).finish
 
     return start
 
 
-def code_version(model: str) -> str:
+def code_version(model: Model) -> str:
     """Changes with any code that could change the model's forecasts, so that nothing stale is reused."""
-    own = Path(inspect.getfile(type(MODELS[model])))
-    return digest(_shared_code(), own.read_bytes().hex(), MODELS[model].version)
+    return digest(_shared_code(), model.version)
 
 
 @cache
@@ -81,13 +78,13 @@ def _train_and_forecast(title: str, wait: Callable[[], Done]) -> Done:
 class _Attempt:
     """One model's work, from its start to its row in `models`."""
 
-    def __init__(self, plan: Plan, work: Work, purpose: str, start: Executor) -> None:
+    def __init__(self, plan: Plan, name: str, work: Work, purpose: str, start: Executor) -> None:
         self._plan, self._run = plan, plan.run
         issued, fingerprint = plan.first_period + work.fit_issue, work.fingerprint()
-        self._id = digest(plan.name, work.model, code_version(work.model), work.training, fingerprint)[:16]
+        self._id = digest(plan.name, name, code_version(work.model), work.training, fingerprint)[:16]
         self._row = {
             "fishery": plan.name,
-            "model": work.model,
+            "model": name,
             "issued": plan.calendar.start(issued),
             "purpose": purpose,
             "data_fingerprint": fingerprint,
@@ -95,7 +92,7 @@ class _Attempt:
             "seed": work.training.seed,
             "run_id": plan.run.id,
         }
-        self._title = f"{work.model} for {plan.name}, " + ("issue " if purpose == "forecast" else "holdout from ")
+        self._title = f"{name} for {plan.name}, " + ("issue " if purpose == "forecast" else "holdout from ")
         self._title += plan.calendar.name(issued)
         self._stored = self._load()
         self._wait = start(replace(work, trained=self._stored))

@@ -9,13 +9,12 @@ import numpy as np
 
 from models.folds import Fold, stacked
 from models.history import History
-from models.interface import Forecast, Samples, Tabular, Trained, Training
-from models.registry import MODELS
+from models.interface import Forecast, Model, Samples, Tabular, Trained, Training
 
 
 @dataclass(frozen=True)
 class Work:
-    model: str
+    model: Model
     samples: Samples
     history: History
     fit_issue: int
@@ -25,7 +24,7 @@ class Work:
 
     def training_history(self) -> History:
         """Only the sources that the model declares, so that news in the others does not train it again."""
-        model, known = MODELS[self.model], self.history.known_at(self.fit_issue)
+        model, known = self.model, self.history.known_at(self.fit_issue)
         if not model.uses_other_sources:
             known = replace(known, indices={}, support={})
         if model.features == Tabular(ocean=False):
@@ -47,7 +46,7 @@ class Done:
 
 
 def carry_out(work: Work) -> Done:
-    model, began = MODELS[work.model], time.perf_counter()
+    model, began = work.model, time.perf_counter()
     trained = work.trained or model.fit(work.samples, work.training_history(), work.training)
     seconds = time.perf_counter() - began
     forecasts = (model.predict(trained, work.history.known_at(issue), targets) for issue, targets in work.fold.items())

@@ -1,26 +1,17 @@
 """The track record, through the real flows, under what users do to it."""
 
-import importlib.util
-import sys
 from datetime import date
 
 import polars as pl
 import pytest
 
+import models
 from flows import run
 from flows.outcome import RunFailed
-from models.registry import MODELS
+from flows.training import _shared_code
 from tests.flows.boats import DATE, logbook, write
 
 SCORES = "SELECT * FROM skill WHERE model = ? ORDER BY ALL"
-OWN_MODEL = """
-from models.baselines import Persistence
-from models.interface import Forecast
-
-class Scaled(Persistence):
-    def predict(self, *arguments):
-        return Forecast(cpue={} * super().predict(*arguments).cpue)
-"""
 
 
 @pytest.fixture
@@ -106,18 +97,15 @@ def test_a_backtest_past_the_end_of_the_catch_is_stored_at_its_true_delay(fleet)
     assert sorted(stored) == [(7, 12, 36), (7, 13, 36), (8, 13, 36), (9, 14, 36)]
 
 
-def test_a_change_to_the_code_of_a_model_is_backtested_again(fleet, monkeypatch, tmp_path):
+def test_a_change_to_the_code_of_a_model_is_backtested_again(fleet, monkeypatch, tmp_path, capsys):
     write(fleet, logbook())
-    path, sums = tmp_path / "scaled.py", []
-    for factor in (1, 1.25):
-        path.write_text(OWN_MODEL.format(factor))
-        module = importlib.util.module_from_spec(spec := importlib.util.spec_from_file_location("scaled", path))
-        monkeypatch.setitem(sys.modules, "scaled", module)
-        spec.loader.exec_module(module)
-        monkeypatch.setitem(MODELS, "scaled", module.Scaled())
-        fleet.backtest("2023-06", "2023-06", models=["scaled"])
-        sums.append(fleet.value("SELECT sum(cpue) FROM backtests WHERE model = 'scaled'"))
-    assert sums[1] == pytest.approx(1.25 * sums[0])
+    monkeypatch.setattr(models, "__path__", [*models.__path__, tmp_path])
+    for code, done in (("LEAF = 5", 0), ("LEAF = 5", 1), ("LEAF = 6", 0)):
+        (tmp_path / "part.py").write_text(code)
+        _shared_code.cache_clear()  # as in a new process
+        fleet.backtest("2023-06", "2023-06", models=["climatology"])
+        assert f"of which {done} were already done" in capsys.readouterr().err
+    _shared_code.cache_clear()
 
 
 def test_a_first_run_has_a_record_at_the_real_age_of_its_catch(site):

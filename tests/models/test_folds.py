@@ -7,6 +7,7 @@ from models.folds import yearly_folds
 from models.history import Catch, History
 from models.holdouts import holdouts_before
 from models.interface import Samples, Training
+from models.registry import MODELS
 from models.series import Series
 from models.work import Work
 
@@ -63,7 +64,9 @@ def test_new_ocean_data_alone_changes_no_fingerprint_and_new_catch_only_that_of_
     def fingerprints(catch_end, issue):
         known, samples = history(catch_end, issue), Samples(*[np.zeros(1)] * 5)
         fits = [(known, issue), *((each.history, each.fit_issue) for each in holdouts_before(issue, 6, known))]
-        return {Work("kriging", samples, each, fit_issue, {}, Training()).fingerprint() for each, fit_issue in fits}
+        return {
+            Work(MODELS["kriging"], samples, each, fit_issue, {}, Training()).fingerprint() for each, fit_issue in fits
+        }
 
     assert fingerprints(240, 250) == fingerprints(240, 251)
     assert len(fingerprints(240, 250) - fingerprints(241, 250)) == 1
@@ -77,5 +80,5 @@ def test_a_late_index_value_changes_only_the_fingerprints_of_models_that_use_it(
         replace(history(240, 241), indices={"oni": Series(np.ones(241), 12, 1)}),
         Samples(*[np.zeros(1)] * 5),
     )
-    before, after = (Work(model, samples, known, issue, {}, Training()).fingerprint() for issue in (240, 241))
+    before, after = (Work(MODELS[model], samples, known, issue, {}, Training()).fingerprint() for issue in (240, 241))
     assert (before != after) == is_trained_again

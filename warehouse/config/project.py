@@ -1,5 +1,6 @@
 """The project file as a whole: reading it, and the references between its sections."""
 
+import re
 import tomllib
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -10,6 +11,7 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 from warehouse.config.area import Area
 from warehouse.config.catch import CatchSource
 from warehouse.config.compute import Compute
+from warehouse.config.estimator import Estimator
 from warehouse.config.fishery import Fishery
 from warehouse.config.ocean import IndexSource, OceanSource
 from warehouse.config.port import Port
@@ -30,6 +32,7 @@ class Project(Section):
     index: dict[str, IndexSource] = Field(default_factory=dict)
     fishery: dict[str, Fishery] = Field(min_length=1)
     area: dict[str, Area] = Field(default_factory=dict)
+    model: dict[str, Estimator] = Field(default_factory=dict)
     port: dict[str, Port] = Field(default_factory=dict)
     compute: Compute = Compute()
 
@@ -64,7 +67,9 @@ class Project(Section):
         return self
 
     @model_validator(mode="after")
-    def _variables_are_distinct(self) -> Self:
+    def _names_suit_the_feature_tables(self) -> Self:
+        if names := [name for name in self.model if not re.fullmatch(r"[a-z][a-z0-9_]*", name)]:
+            raise ValueError(f"model.{names[0]}: it names a table too, so use lower-case letters, digits and _")
         taken = set(FEATURE_COLUMNS)
         for name, source in self.ocean.items():
             if name != name.lower():

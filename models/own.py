@@ -1,0 +1,47 @@
+"""A user's own model. It travels as its file's text, so a cluster's workers need no copy of the file."""
+
+import hashlib
+import sys
+import traceback
+from functools import cache
+from types import ModuleType
+from typing import Any
+
+from models.history import History
+from models.interface import CannotTrain, Forecast, Model, Samples, Trained, Training
+from models.regressor import Regressor
+from models.series import Ints
+
+
+class OwnModel(Model):
+    def __init__(self, source: bytes, file: str, name: str) -> None:
+        self._origin = source, file, name
+        model = _loaded(*self._origin)
+        vars(self).update({key: getattr(model, key) for key in ("features", "uses_other_sources", "is_network")})
+        vars(self)["version"] = f"{hashlib.sha256(source).hexdigest()}:{name}:{model.version}"
+
+    def fit(self, samples: Samples, history: History, training: Training) -> Trained:
+        return _loaded(*self._origin).fit(samples, history, training)
+
+    def predict(self, trained: Trained, history: History, targets: Ints) -> Forecast:
+        return _loaded(*self._origin).predict(trained, history, targets)
+
+
+@cache
+def _loaded(source: bytes, file: str, name: str) -> Model:
+    # Stored fits name the module of their classes, so its name must be the same in every process.
+    module = ModuleType(f"fishcast_model_{hashlib.sha256(source).hexdigest()[:16]}")
+    module.__file__, sys.modules[module.__name__] = file, module
+    try:
+        exec(compile(source, file, "exec"), vars(module))
+        found: Any = getattr(module, name, None)
+        found = found() if isinstance(found, type) else found
+    except (Exception, SystemExit) as error:
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
+        place = f", line {lines[-1]}" if lines else ""
+        raise CannotTrain(f"{file}{place}: {type(error).__name__}: {error}") from None
+    if isinstance(found, Model):
+        return found
+    if all(hasattr(found, method) for method in ("fit", "predict", "get_params")):
+        return Regressor(found)
+    raise CannotTrain(f"{file} has no scikit-learn regressor or fishcast model named {name}")
