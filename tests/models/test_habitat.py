@@ -29,8 +29,8 @@ def test_a_training_row_is_described_only_by_catch_older_than_its_age():
 def test_a_run_of_catch_equals_a_plain_calculation():
     history, _ = grounds(years=3, fished=1)
     cpue = history.catch.cpue
-    found = CatchSums(with_cpue(history, cpue)).up_to(29)
-    weights = np.exp((np.arange(30) - 29) / 12) * 2 / 3
+    found = CatchSums(even := with_cpue(history, cpue)).up_to(29)
+    weights = np.exp((np.arange(30) - 29) / 12) / (1.5 + even.catch.count_noise)
     expected = found.normals["season_cpue"][np.arange(30) % 12, 4]
     run = (weights @ cpue[:30, 4] + cpue.mean()) / (weights @ expected + cpue.mean())
     assert found.at(7, np.array([4]))["yearly_cell_run"] == pytest.approx(run)

@@ -9,6 +9,8 @@ from typing import NamedTuple
 SEASONS = ["DJF", "JFM", "FMA", "MAM", "AMJ", "MJJ", "JJA", "JAS", "ASO", "SON", "OND", "NDJ"]  # by middle month
 NAMES = ["JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC"]
 MONTHS = {name: place + 1 for place in range(12) for name in (SEASONS[place], NAMES[place], str(place + 1))}
+# DECJAN and DECJANFEB are the January of their row's year, as in MEI and ONI.
+MONTHS |= {"".join((NAMES * 3)[place + 11 :][:length]): place + 1 for place in range(12) for length in (2, 3)}
 YEAR, MONTH, DAY = r"(?P<year>(1[6-9]|2[01])\d\d)(\.0+)?", r"(?P<month>\d\d?|[A-Z]{3,9})(\.0+)?", r"\d\d?"
 SPELLINGS = [
     rf"{YEAR}(?P<mark>\W){MONTH}((?P=mark){DAY})?",
@@ -39,7 +41,8 @@ class Layout(NamedTuple):
             has_value = any(map(NUMBER.fullmatch, others[: self.dated_by[0] + 1] if len(row) < 13 else others))
             has_value &= not re.fullmatch(YEAR, "".join(others))
         parts = found.groupdict()
-        month = MONTHS.get(parts.get("month", "1").lstrip("0")[:3])
+        name = parts.get("month", "1").lstrip("0")
+        month = MONTHS.get(name if name[3:6] in NAMES else name[:3])
         if "fraction" in parts:  # of the year, at the month's start or middle, and rounded
             month = min(int(float(parts["fraction"]) * 12 + 1.05), 12)
         return date(int(parts["year"]), month, 1) if month and has_value else None

@@ -172,3 +172,9 @@ def test_real_indices(real_data):
     assert oni.row(oni["value"].arg_max())[0].year == 2015
     assert pdo.row(0) == (date(1854, 1, 1), 0.11, 3)
     assert pdo["value"].abs().max() < 6
+
+
+@pytest.mark.parametrize("seasons", [("NOVDEC", "DECJAN", "JANFEB"), ("NovDecJan", "DecJanFeb", "JanFebMar")])
+def test_a_season_spelt_out_across_new_year_is_january(tmp_path, seasons):
+    (path := tmp_path / "mei.txt").write_text("{} 1999 -1.1\n{} 2000 -1.2\n{} 2000 -1.3\n".format(*seasons))
+    assert read_index(path)["month"].to_list() == [date(1999, 12, 1), date(2000, 1, 1), date(2000, 2, 1)]
