@@ -11,7 +11,7 @@ MONTHS = "2000-01-01,0.5\n2000-02-01,0.6\n"
     ("name", "text", "ahead"),
     [
         ("enso", "SEAS YR TOTAL ANOM\nNDJ 1999 25.0 -1.5\nDJF 2000 25.0 -1.4\n", 1),
-        ("enso", "year,season,value\n2000,janfeb,0.5\n2000,febmar,0.6\n", 1),
+        ("enso", "year,season,value\n2000,janfeb,0.5\n2000,febmar,0.6\n", 0),
         ("enso", "year,month,season,value\n2000,1,Jan-Mar,0.5\n2000,2,Feb-Apr,0.6\n", 2),
         ("oni", "year,month,season,value\n2000,2,DJF,0.5\n2000,3,JFM,0.6\n", 0),
         ("enso", f"Year DJF JFM FMA MAM AMJ MJJ JJA JAS ASO SON OND NDJ\n{YEARS}", 1),
