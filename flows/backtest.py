@@ -1,17 +1,18 @@
 """The backtest flow: the monthly flow's folds, one per year of issues."""
 
+from collections.abc import Iterator
 from datetime import date
 
 import polars as pl
 
-from flows.folds import holdouts_for, run_folds, sets_of
+from flows.folds import Checked, holdouts_for, run_folds, sets_of
 from flows.histories import Plan
 from flows.ingest import ingest_fishery
 from flows.lineup import Lineup, lineup
 from flows.periods import days_of
 from flows.run import Run, command_flow, running
 from flows.scoring import update_scores
-from models.folds import yearly_folds
+from models.folds import Fold, yearly_folds
 from validation.scores import REFERENCE
 from warehouse.errors import Refusal
 from warehouse.ingest.files import held_files
@@ -36,14 +37,16 @@ def backtest_flow(
             raise Refusal(f"--from {first} is after --to {last}")
         if catch_delay is not None and catch_delay < 0:
             raise Refusal("--catch-delay cannot be negative")
-        for name in run.project.select(fisheries or ()):
-            with run.apart(name):
-                # Skill is measured against the reference, so it always runs.
-                chosen = lineup(run.project, name, [REFERENCE, *models] if models else ())
-                backtest_fishery(run, name, days, catch_delay, chosen)
+        chosen = [REFERENCE, *models] if models else ()  # skill is measured against the reference, so it always runs
+        run.overlapping(
+            run.project.select(fisheries or ()),
+            lambda name: backtest_fishery(run, name, days, catch_delay, lineup(run.project, name, chosen)),
+        )
 
 
-def backtest_fishery(run: Run, name: str, days: tuple[date, date], catch_delay: int | None, models: Lineup) -> None:
+def backtest_fishery(
+    run: Run, name: str, days: tuple[date, date], catch_delay: int | None, models: Lineup
+) -> Iterator[None]:
     ingest_fishery(run, name, models)
     first, last = (run.project.fishery[name].calendar.number(day) for day in days)
     plan = Plan(run, name, last, catch_delay=catch_delay)
@@ -54,20 +57,22 @@ def backtest_fishery(run: Run, name: str, days: tuple[date, date], catch_delay: 
         return
     plan.require_catch(plan.first_period + next(iter(folds[0])))
 
-    every = [(fold, sets_of(plan, fold, models, "backtest")) for fold in folds]
-    to_do = [(fold, sets) for fold, sets in every if not all(earlier_run(run.db, each) for each in sets.values())]
-    if to_do:
-        insert(run.db, "run_inputs", held_files(run.db, name), run_id=run.id, fishery=name)
-    left = [fold for fold, _ in to_do]
-    results = run_folds(plan, left, models, holdouts_for(plan, left, models), keep_features=False)
-    for checked, (fold, sets) in zip(results, to_do, strict=True):
+    sets = {min(fold): sets_of(plan, fold, models, "backtest") for fold in folds}
+    to_do = [fold for fold in folds if not all(earlier_run(run.db, each) for each in sets[min(fold)].values())]
+
+    def store(fold: Fold, checked: list[Checked]) -> None:
         issues = [plan.first_period + issue for issue in fold]
         delay = pl.col("issued").replace_strict({plan.calendar.start(each): plan.catch_delay(each) for each in issues})
         with transaction(run.db):
             for result in checked:
-                store_backtest(run.db, sets[result.model], result.model_id, result.rows.with_columns(catch_delay=delay))
+                rows = result.rows.with_columns(catch_delay=delay)
+                store_backtest(run.db, sets[min(fold)][result.model], result.model_id, rows)
             ages = pl.concat(map(plan.ages, issues))
             insert(run.db, "input_ages", ages, run_id=run.id, fishery=name)
+
+    if to_do:
+        insert(run.db, "run_inputs", held_files(run.db, name), run_id=run.id, fishery=name)
+        yield from run_folds(plan, to_do, models, holdouts_for(plan, to_do, models), store, keep_features=False)
     with transaction(run.db):
         update_scores(run, name)
     run.progress.say(f"{name}: backtested {len(folds)} folds, of which {len(folds) - len(to_do)} were already done")

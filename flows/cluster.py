@@ -15,6 +15,7 @@ from distributed import Client, Future
 from prefect_dask import DaskTaskRunner
 
 from flows.remote import carry_out_alone
+from flows.tasks import step
 from models.work import Done, Work
 from warehouse.errors import Refusal
 from warehouse.store.runs import VERSION
@@ -23,33 +24,42 @@ PATIENCE_SECONDS = 300  # for a worker to join, or to come back
 
 
 @contextmanager
-def cluster_executor(address: str) -> Iterator[Callable[[Work], Callable[[], Done]]]:
+def joined(address: str) -> Iterator["Cluster"]:
     with ExitStack() as stack:
         try:
-            cluster = _Cluster(stack.enter_context(DaskTaskRunner(address=address)).client, address)
+            cluster = Cluster(stack.enter_context(DaskTaskRunner(address=address)).client, address)
         except (OSError, ValueError) as error:
             raise Refusal(f"compute.dask_scheduler: cannot reach {address}: {error}") from None
         stack.enter_context(warnings.catch_warnings())
         # Dask advises scattering large arrays, but those would be lost with the worker that holds them.
         warnings.filterwarnings("ignore", "Sending large graph")
-        yield cluster.start
+        yield cluster
 
 
-class _Cluster:
+@step("wait for the cluster", "{title}")
+def _wait_for(title: str, result: Callable[[], Done]) -> Done:
+    return result()
+
+
+class Cluster:
     def __init__(self, client: Client, address: str) -> None:
         self._client, self._address = client, address
         self._unmanned_since: dict[bool, float] = {}  # by whether the work needs a GPU
         while not self._is_manned(needs_gpu=False):
             time.sleep(1)
 
-    def start(self, work: Work) -> Callable[[], Done]:
+    @property
+    def size(self) -> int:
+        return max(self._workers(with_gpu=False), 1)
+
+    def start(self, title: str, work: Work) -> Callable[[], Done]:
         needs_gpu = work.model.is_network and self._workers(with_gpu=True) > 0
         future = self._client.submit(
             partial(carry_out_alone, work, VERSION),
             key=f"{type(work.model).__name__}-{uuid4()}",
             resources={"GPU": 1} if needs_gpu else None,
         )
-        return partial(self._result, future, needs_gpu)
+        return partial(_wait_for, title, partial(self._result, future, needs_gpu))
 
     def _result(self, future: Future, needs_gpu: bool) -> Done:
         while True:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from flows.histories import Plan
-from flows.run import step
+from flows.tasks import step
 from models.central import central_record
 from models.habitat import training_columns
 from models.history import History, Windows

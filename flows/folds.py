@@ -3,17 +3,17 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from functools import partial
+from itertools import chain
 
 import numpy as np
 import polars as pl
 
-from flows.executors import executor
 from flows.histories import Plan
 from flows.holdouts import Holdouts
 from flows.lineup import Lineup
 from flows.outcome import cause_of
-from flows.run import step
+from flows.tasks import step
 from flows.training import Starter, code_version, record_model, starter
 from models.blend import blend, weights_at
 from models.bounds import local_range
@@ -37,6 +37,9 @@ class Checked:
     rows: pl.DataFrame
 
 
+Store = Callable[[Fold, list[Checked]], None]
+
+
 def sets_of(plan: Plan, fold: Fold, models: Lineup, kind: str) -> dict[str, ForecastSet]:
     """What each model would write, with a hash of all that its rows depend on."""
     run, compute = plan.run, plan.run.project.compute
@@ -58,23 +61,22 @@ def sets_of(plan: Plan, fold: Fold, models: Lineup, kind: str) -> dict[str, Fore
 
 
 def run_folds(
-    plan: Plan, folds: Sequence[Fold], models: Lineup, holdouts: Holdouts, *, keep_features: bool
-) -> Iterator[list[Checked]]:
-    compute = plan.run.project.compute
+    plan: Plan, folds: Sequence[Fold], models: Lineup, holdouts: Holdouts, store: Store, *, keep_features: bool
+) -> Iterator[None]:
+    """Yields once the last fit is submitted, so that other work can go on meanwhile."""
     lacking = sum(bool(span.lacking(model)) for span in holdouts for model in models.members)
     plan.run.progress.expect(len(folds) * len(models.names) + lacking)
-    with executor(compute) as execute:
-        start = starter(plan, models.members, execute, keep_features=keep_features)
-        waits: Iterator[Callable[[], list[Checked] | None]] = chain(
-            (span.start(start) for span in holdouts),
-            (_StartedFold(plan, fold, models, start, holdouts).finish for fold in folds),
-        )
-        # A cluster takes all the fits at once. One machine starts the next, so that it has work for both threads.
-        started = deque(islice(waits, None if compute.dask_scheduler else 1))
-        while started:
-            started.extend(islice(waits, 1))
-            if checked := started.popleft()():
-                yield checked
+    start = starter(plan, models.members, keep_features=keep_features)
+    spans = (span.start(start) for span in holdouts)
+    own = (partial(_StartedFold(plan, fold, models, start, holdouts).finish, store) for fold in folds)
+    started = deque[Callable[[], None]]()
+    for finish in chain[Callable[[], None]](spans, own):
+        started.append(finish)
+        if len(started) > plan.run.workers.count + 1:  # enough to keep them busy; more would only take memory
+            started.popleft()()
+    yield
+    while started:
+        started.popleft()()
 
 
 def holdouts_for(plan: Plan, folds: Sequence[Fold], models: Lineup) -> Holdouts:
@@ -92,7 +94,7 @@ class _StartedFold:
         self.served = {issue: each.is_sea | np.isfinite(each.catch.cpue).any(axis=0) for issue, each in known.items()}
         self.bounds = {issue: local_range(each) for issue, each in known.items()}
 
-    def finish(self) -> list[Checked]:
+    def finish(self, store: Store) -> None:
         checked, forecasts, left_out = [], {}, {}
         for model, wait in self.attempts.items():
             outcome = wait()
@@ -110,7 +112,7 @@ class _StartedFold:
             checked.append(_check(self, ENSEMBLE, model_id, blended))
         if not checked:
             raise Refusal("no model gave a forecast")
-        return checked
+        store(self.fold, checked)
 
 
 @step("blend", "ensemble for {started.title}")

@@ -9,7 +9,8 @@ import numpy as np
 import polars as pl
 
 from flows.catches import CatchRecord
-from flows.run import Run, step
+from flows.run import Run
+from flows.tasks import step
 from models.history import Field, History
 from models.interface import Patch
 from models.series import Series

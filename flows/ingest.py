@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from flows.histories import Plan
 from flows.lineup import Lineup, lineup
-from flows.run import Run, command_flow, running, step
+from flows.run import Run, command_flow, running
 from flows.scoring import update_scores
 from flows.sources import files_of
 from flows.standardising import update_standardised
+from flows.tasks import step
 from models.interface import Patch
 from warehouse.areas.sync import sync_areas
 from warehouse.config.ocean import quantity_of

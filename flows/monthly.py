@@ -1,11 +1,12 @@
 """The monthly flow: ingest, validate, features, train, forecast, check, publish."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
 from typing import Literal
 
-from flows.folds import holdouts_for, run_folds, sets_of
+from flows.folds import Checked, holdouts_for, run_folds, sets_of
 from flows.histories import Plan
 from flows.ingest import ingest_fishery
 from flows.lineup import Lineup, lineup
@@ -38,12 +39,13 @@ def monthly_flow(
             return  # the 8-day schedule, in a project with no such fishery
     with running("run", config, home, Request(issue, fisheries, models, period)) as run:
         day = days_of(issue, "--issue")[0] if issue else run.today
-        for name in run.project.select(fisheries or (), period):
-            with run.apart(name):
-                forecast_fishery(run, name, day, lineup(run.project, name, models or ()))
+        run.overlapping(
+            run.project.select(fisheries or (), period),
+            lambda name: forecast_fishery(run, name, day, lineup(run.project, name, models or ())),
+        )
 
 
-def forecast_fishery(run: Run, name: str, day: date, models: Lineup) -> None:
+def forecast_fishery(run: Run, name: str, day: date, models: Lineup) -> Iterator[None]:
     calendar = run.project.fishery[name].calendar
     issue, current = calendar.number(day), calendar.number(run.today)
     if issue > current:  # it would be served in place of every real issue until then
@@ -62,8 +64,8 @@ def forecast_fishery(run: Run, name: str, day: date, models: Lineup) -> None:
     is_repeat = None not in earlier and len(set(earlier)) == 1
     if not is_repeat:
         plan.check_freshness(must_be_fresh=True)
-        holdouts = holdouts_for(plan, [fold], models)
-        (checked,) = run_folds(plan, [fold], models, holdouts, keep_features=True)
+        holdouts, checked = holdouts_for(plan, [fold], models), list[Checked]()
+        yield from run_folds(plan, [fold], models, holdouts, lambda _, each: checked.extend(each), keep_features=True)
     with transaction(run.db):
         if is_repeat:
             repeat_checks(run.db, run.id, name, str(earlier[0]))

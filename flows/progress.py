@@ -32,8 +32,9 @@ class Progress:
             self._bar.stop()
 
     def expect(self, steps: int) -> None:
-        self._steps = steps
-        self._bar.update(self._task, total=steps, completed=0)
+        """Adds to the steps still to come, since fisheries overlap."""
+        self._steps += steps
+        self._bar.update(self._task, total=self._steps)
 
     def show(self, doing: str) -> None:
         self._bar.update(self._task, description=doing)

@@ -10,7 +10,8 @@ from flows.features import build
 from flows.histories import Plan
 from flows.ingest import ingest_fishery
 from flows.lineup import lineup
-from flows.run import Run, command_flow, running, step
+from flows.run import Run, command_flow, running
+from flows.tasks import step
 from models.interface import CannotTrain, Training
 from models.registry import MODELS
 from models.studies.experiment import Entry, Experiment, Result

@@ -1,16 +1,16 @@
 """What every flow does around its own work: take the warehouse, keep the record, publish, and say how it went."""
 
-import logging
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from datetime import date
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import duckdb
-from prefect import flow, task
-from prefect.cache_policies import NO_CACHE
+from prefect import flow
 from prefect.logging import get_run_logger
 from prefect.runtime import deployment, flow_run
 
@@ -20,6 +20,8 @@ from flows.monitoring.names import run_name
 from flows.notices import Cause, Request, periods_named_by, prune_notices, set_notice
 from flows.outcome import RunFailed, cause_of, is_foreseen
 from flows.progress import Progress
+from flows.tasks import step
+from flows.workers import Workers
 from warehouse.areas.sync import sync_areas
 from warehouse.config.project import Project, load_project
 from warehouse.errors import Refusal
@@ -41,6 +43,8 @@ from warehouse.store.states import prune_states
 if TYPE_CHECKING:
     from validation.verdicts import Verdict
 
+FITS_A_FISHERY = 3  # the long ones, which keep a core busy
+
 
 def command_flow(command: str) -> Any:
     """The Prefect flow behind a command."""
@@ -49,27 +53,13 @@ def command_flow(command: str) -> Any:
     return flow(name=command, flow_run_name=name, on_failure=hooks, on_crashed=hooks, persist_result=False)
 
 
-def step(name: str, title: str):  # type: ignore[no-untyped-def]
-    """A Prefect task. The warehouse is what remembers finished work, so Prefect's own cache is off."""
-    return task(name=name, task_run_name=title, cache_policy=NO_CACHE, persist_result=False)
-
-
-def _without_traceback(record: logging.LogRecord) -> bool:
-    if record.exc_info and is_foreseen(error := record.exc_info[1]):
-        record.msg, record.args, record.exc_info = str(error), (), None
-    return True
-
-
-for _logger in ("prefect.flow_runs", "prefect.task_runs"):
-    logging.getLogger(_logger).addFilter(_without_traceback)
-
-
 class Run:
     """Not a dataclass, so that Prefect passes it to tasks as it is, without searching or copying it."""
 
-    def __init__(self, project: Project, home: Home, db: Database, progress: Progress) -> None:
+    def __init__(self, project: Project, home: Home, db: Database, progress: Progress, workers: Workers) -> None:
         self.id = _run_id()
         self.project, self.home, self.db, self.progress = project, home, db, progress
+        self.workers = workers
         self.today = date.today()
         self.fisheries: list[str] = []
         self.due: list[str] = []  # those that get a notice unless their forecast is made
@@ -86,11 +76,26 @@ class Run:
         if refusals := [str(verdict.message) for verdict in verdicts if verdict.refuses]:
             raise Refusal("; ".join(refusals))
 
+    def overlapping(self, names: Iterable[str], work: Callable[[str], Iterator[None]]) -> None:
+        """Each fishery's `work` yields once its last fit is submitted. The next is read while those fits run."""
+
+        def kept_apart(name: str) -> Iterator[None]:
+            with self.apart(name):
+                yield from work(name)
+
+        waiting = deque[Iterator[None]]()
+        for job in map(kept_apart, names):
+            for _ in islice(job, 1):
+                waiting.append(job)
+                if len(waiting) > max(self.workers.count // FITS_A_FISHERY, 1):
+                    next(waiting.popleft(), None)
+        for job in waiting:
+            next(job, None)
+
     @contextmanager
     def apart(self, fishery: str) -> Iterator[None]:
         """One fishery's failure does not stop the others. That of the disk or the warehouse stops all."""
         self.fisheries.append(fishery)
-        earlier = len(self.left_out)
         try:
             yield
         except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException):
@@ -102,7 +107,7 @@ class Run:
             )
             self.settle(fishery, "late data" if is_late else "error", cause_of(error))
         else:
-            left_out = "\n".join(self.left_out[earlier:])
+            left_out = "\n".join(each for each in self.left_out if each.startswith(f"{fishery}: "))
             self.settle(fishery, "partial" if left_out else None, left_out)
 
     def settle(self, fishery: str, cause: Cause | None, message: str) -> None:
@@ -129,7 +134,7 @@ def running(command: str, config: str, home_folder: str, request: Request | None
         raise
     with Progress() as progress, lock.holding(home, command, progress.say), opened(home) as db:
         refuse_mixing(db, project)
-        run = Run(project, home, db, progress)
+        run = Run(project, home, db, progress, Workers(project.compute, training := ExitStack()))
         _start(db, command, project.simulated)
         if request:
             run.due = request.due(
@@ -142,7 +147,8 @@ def running(command: str, config: str, home_folder: str, request: Request | None
                 progress.warn(f"{name} is in no project file, so it is no longer served; its archive stays")
             prune_notices(db)
             _apply_areas(run)
-            yield run
+            with training:
+                yield run
         except duckdb.FatalException:
             raise  # nothing more can be written, so the next run marks this one as interrupted
         except Exception as error:

@@ -12,15 +12,14 @@ import duckdb
 import flows
 import models
 import warehouse.features
-from flows.executors import Executor
 from flows.features import build, materialize
 from flows.histories import Plan
 from flows.outcome import cause_of
-from flows.run import step
 from models.folds import Fold
 from models.history import History
 from models.interface import Forecast, Model, Trained, Training
-from models.work import Done, Work
+from models.work import Work
+from warehouse.errors import Refusal
 from warehouse.store.database import insert, select, transaction
 from warehouse.store.database import replace as replace_rows
 from warehouse.store.stamps import digest
@@ -39,7 +38,7 @@ class Starter(Protocol):
         """Starts a model's work for a purpose, `forecast` or `record`, and returns a call that waits for it."""
 
 
-def starter(plan: Plan, members: Mapping[str, Model], executor: Executor, *, keep_features: bool) -> Starter:
+def starter(plan: Plan, members: Mapping[str, Model], *, keep_features: bool) -> Starter:
     def start(model: str, history: History, fit_issue: int, fold: Fold, purpose: str) -> Callable[[], Outcome]:
         plan.run.progress.show(f"{plan.name}: features for {model}")
         try:
@@ -54,7 +53,7 @@ def starter(plan: Plan, members: Mapping[str, Model], executor: Executor, *, kee
         compute = plan.run.project.compute
         training = Training(compute.seed, compute.require_gpu and members[model].is_network)
         work = Work(members[model], table.samples, table.history, fit_issue, fold, training)
-        return _Attempt(plan, model, work, purpose, executor).finish
+        return _Attempt(plan, model, work, purpose).finish
 
     return start
 
@@ -70,15 +69,10 @@ def _shared_code() -> str:
     return digest([path.read_bytes().hex() for folder in folders for path in sorted(Path(folder).rglob("*.py"))])
 
 
-@step("train and forecast", "{title}")
-def _train_and_forecast(title: str, wait: Callable[[], Done]) -> Done:
-    return wait()
-
-
 class _Attempt:
     """One model's work, from its start to its row in `models`."""
 
-    def __init__(self, plan: Plan, name: str, work: Work, purpose: str, start: Executor) -> None:
+    def __init__(self, plan: Plan, name: str, work: Work, purpose: str) -> None:
         self._plan, self._run = plan, plan.run
         issued, fingerprint = plan.first_period + work.fit_issue, work.fingerprint()
         self._id = digest(plan.name, name, code_version(work.model), work.training, fingerprint)[:16]
@@ -95,13 +89,15 @@ class _Attempt:
         self._title = f"{name} for {plan.name}, " + ("issue " if purpose == "forecast" else "holdout from ")
         self._title += plan.calendar.name(issued)
         self._stored = self._load()
-        self._wait = start(replace(work, trained=self._stored))
+        self._wait = plan.run.workers.start(self._title, replace(work, trained=self._stored))
 
     def finish(self) -> Outcome:
         db, progress = self._run.db, self._run.progress
         progress.show(self._title)
         try:
-            done = _train_and_forecast(self._title, self._wait)
+            done = self._wait()
+        except Refusal:
+            raise  # the workers' failure, which would leave out every model
         except Exception as error:
             failed_id, cause = digest(self._id, self._run.id)[:16], cause_of(error)
             replace_rows(db, "models", [self._row | {"status": "failed", "message": cause}], model_id=failed_id)

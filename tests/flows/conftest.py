@@ -31,7 +31,8 @@ def in_process(prefect_environment):
     """Lets a test call flows as functions, which saves the seconds that a new process spends on imports."""
     from prefect.settings import PREFECT_API_URL, temporary_settings
 
-    with temporary_settings({PREFECT_API_URL: prefect_environment["PREFECT_API_URL"]}):
+    one_worker = mock.patch("flows.workers.local_workers", lambda: 1)  # and those of its worker processes
+    with temporary_settings({PREFECT_API_URL: prefect_environment["PREFECT_API_URL"]}), one_worker:
         yield
 
 
