@@ -25,7 +25,7 @@ from warehouse.errors import Refusal
 from warehouse.ingest.files import FILE_NAME, held_files
 from warehouse.store.database import replace
 from warehouse.store.forecasts import ForecastSet, forecast_rows
-from warehouse.store.stamps import digest
+from warehouse.store.hashes import digest
 
 
 @dataclass(frozen=True)

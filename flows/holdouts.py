@@ -17,8 +17,8 @@ from models.interface import Forecast, Model
 from models.registry import ENSEMBLE
 from models.weights import Record, fit_weights, record_of
 from validation.scores import REFERENCE
+from warehouse.store.hashes import digest
 from warehouse.store.holdouts import FIGURES, ROWS, keep_holdouts, stored_holdouts
-from warehouse.store.stamps import digest
 
 FEWEST_PERIODS = 3  # of outcomes, before the ensemble's own holdout begins
 RATES = pl.col("cpue", "cpue_p10", "cpue_p90")

@@ -22,7 +22,7 @@ from models.work import Work
 from warehouse.errors import Refusal
 from warehouse.store.database import insert, select, transaction
 from warehouse.store.database import replace as replace_rows
-from warehouse.store.stamps import digest
+from warehouse.store.hashes import digest
 from warehouse.store.states import load_state, save_state
 
 

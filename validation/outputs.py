@@ -10,7 +10,7 @@ import polars as pl
 from validation.expectations import at_most, between, has_rows, known, not_negative, unique
 from validation.verdicts import Verdict, judge
 
-MOST_TIMES_THE_RECORD = 3
+MOST_TIMES_THE_HIGHEST = 3
 LEAST_SHARE_OF_THE_LOWEST = 0.1
 
 
@@ -41,10 +41,10 @@ def check_forecasts(model: str, rows: pl.DataFrame, lowest: np.ndarray, highest:
         *(between(name, 0, 1, f"{name} lies between 0 and 1") for name in ("p_central", "p_catch") if name in figures),
     ]
     if "cpue" in figures and len(rows) == len(lowest):
-        rows = rows.with_columns(most=MOST_TIMES_THE_RECORD * highest, least=LEAST_SHARE_OF_THE_LOWEST * lowest)
+        rows = rows.with_columns(most=MOST_TIMES_THE_HIGHEST * highest, least=LEAST_SHARE_OF_THE_LOWEST * lowest)
         near = "that the cell and its neighbours have ever given"
         expectations += [
-            at_most("cpue", "most", f"cpue is at most {MOST_TIMES_THE_RECORD} times the highest {near}"),
+            at_most("cpue", "most", f"cpue is at most {MOST_TIMES_THE_HIGHEST} times the highest {near}"),
             # A few cells may really be failing.
             at_most("least", "cpue", f"cpue is mostly over a tenth of the lowest {near}", mostly=0.9),
         ]

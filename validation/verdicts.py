@@ -49,7 +49,7 @@ def new_context() -> Any:
 
 def judge(subject: str, rows: pl.DataFrame, expectations: Sequence[Expectation], place: Place) -> list[Verdict]:
     """Each expectation's `description` says what should hold. `place` names a row for the user."""
-    outcome = (
+    validated = (
         _whole_frame()
         .get_batch({"dataframe": rows.to_pandas()})
         .validate(
@@ -57,7 +57,7 @@ def judge(subject: str, rows: pl.DataFrame, expectations: Sequence[Expectation],
             result_format={"result_format": "SUMMARY", "partial_unexpected_count": FAILED_ROWS_KEPT},
         )
     )
-    return [_verdict(subject, rows, result, place) for result in outcome.results]
+    return [_verdict(subject, rows, result, place) for result in validated.results]
 
 
 @cache

@@ -11,7 +11,7 @@ from validation.data_docs import index_page, subject_page
 from validation.verdicts import Verdict
 from warehouse.home import Home, claim
 from warehouse.permissions import make_ordinary
-from warehouse.store.stamps import digest
+from warehouse.store.hashes import digest
 
 LAST_CHECKS = """
     SELECT fishery, subject, strftime(started_at, '%Y-%m-%d %H:%M UTC'),

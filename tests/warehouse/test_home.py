@@ -10,7 +10,7 @@ import pytest
 
 from warehouse.errors import Refusal
 from warehouse.home import Home, claim
-from warehouse.services.shelf import Shelf
+from warehouse.services.cache import Cache
 from warehouse.store.database import insert
 from warehouse.store.lock import holding
 from warehouse.store.opening import opened
@@ -48,7 +48,7 @@ def test_the_users_folders_are_passed_over_for_good(tmp_path):
 
 
 def test_the_unmarked_folders_of_the_first_release_stay_in_use(tmp_path):
-    Shelf(tmp_path / "downloads" / "ocean-0123456789ab", "request", date(2024, 1, 1))
+    Cache(tmp_path / "downloads" / "ocean-0123456789ab", "request", date(2024, 1, 1))
     for name, text in {
         "prefect/starting.lock": "",
         "data-docs/index.html": "<title>Data Docs · fishcast</title>",
@@ -132,7 +132,7 @@ def test_all_that_a_run_writes_is_its_owners_alone_even_in_a_home_left_open(tmp_
         with opened(home) as db:
             insert(db, "runs", [{"message": "more"}])
             (home.scratch / "draft").touch()
-            Shelf(home.downloads / "catch-0123456789ab", "request", date(2024, 1, 1))
+            Cache(home.downloads / "catch-0123456789ab", "request", date(2024, 1, 1))
             assert (home.folder / "warehouse.duckdb.wal").exists()
             assert [path for path in home.folder.rglob("*") if mode(path) & 0o077] == []
 

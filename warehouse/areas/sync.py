@@ -10,7 +10,7 @@ from warehouse.config.project import Project
 from warehouse.errors import Refusal
 from warehouse.grid import Grid
 from warehouse.store.database import Database, delete, insert, replace, scalar, select
-from warehouse.store.stamps import digest, file_stamp
+from warehouse.store.hashes import digest, file_signature
 
 
 def sync_areas(db: Database, project: Project, fishery: str) -> None:
@@ -26,14 +26,14 @@ def _sync(db: Database, project: Project, fishery: str, grid: Grid) -> None:
     for name, area in areas.items():
         if not Path(area.path).is_file():
             raise Refusal(f"area.{name}.path: there is no file {area.path}")
-    stamp = digest(grid, areas, [file_stamp(file) for area in areas.values() for file in files_of(area)])
-    if stamp == scalar(db, "SELECT stamp FROM private.synced_areas WHERE fishery = ?", [fishery]):
+    work_hash = digest(grid, areas, [file_signature(file) for area in areas.values() for file in files_of(area)])
+    if work_hash == scalar(db, "SELECT work_hash FROM private.synced_areas WHERE fishery = ?", [fishery]):
         return
     for table in ("areas", "area_cells"):
         delete(db, table, fishery=fishery)
     for name in areas:
         _store(db, project, fishery, grid, name)
-    replace(db, "private.synced_areas", [{"stamp": stamp}], fishery=fishery)
+    replace(db, "private.synced_areas", [{"work_hash": work_hash}], fishery=fishery)
 
 
 def _store(db: Database, project: Project, fishery: str, grid: Grid, name: str) -> None:

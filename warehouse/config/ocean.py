@@ -48,7 +48,7 @@ class OceanSource(Source):
 
     @property
     def hosts(self) -> list[Self]:
-        """The source as each host serves it, in the order to try them."""
+        """The source as each host offers it, in the order to try them."""
         others = [self.fallback.model_dump() | {"fallback": None}] if self.fallback else []
         return [self, *(self.model_copy(update=keys) for keys in others)]
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from warehouse.errors import Refusal
 from warehouse.exports.files import replacing
-from warehouse.exports.selection import Forecast
+from warehouse.exports.selection import ExportedForecast
 from warehouse.home import Home
 from warehouse.store.database import Database, frame, literal, registered
 from warehouse.store.dictionary import comment_on_everything
@@ -34,7 +34,7 @@ STAND_INS = """
 OWN_TABLES = {*COLUMNS_BY_TABLE, "ports", "latest_forecasts"}
 
 
-def write_database(source: Database, forecasts: list[Forecast], path: Path) -> None:
+def write_database(source: Database, forecasts: list[ExportedForecast], path: Path) -> None:
     _refuse_to_replace_a_stranger(path)
     names = [forecast.fishery for forecast in forecasts]
     tables = {

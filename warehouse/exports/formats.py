@@ -6,7 +6,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from warehouse.exports.files import replacing
-from warehouse.exports.selection import Forecast
+from warehouse.exports.selection import ExportedForecast
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ FORMATS = {
 }
 
 
-def write_export(forecasts: list[Forecast], format_name: str, out: Path) -> dict[Path, list[Forecast]]:
+def write_export(forecasts: list[ExportedForecast], format_name: str, out: Path) -> dict[Path, list[ExportedForecast]]:
     """Returns each file written, with what it holds."""
     chosen = FORMATS[format_name]
     path = file_in(out, chosen.suffix)

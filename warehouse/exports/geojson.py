@@ -6,15 +6,15 @@ import numpy as np
 import polars as pl
 import shapely
 
-from warehouse.exports.selection import Forecast
+from warehouse.exports.selection import ExportedForecast
 
 
-def write_geojson(forecasts: list[Forecast], path: Path) -> None:
+def write_geojson(forecasts: list[ExportedForecast], path: Path) -> None:
     features = pl.concat(_features(forecast) for forecast in forecasts).str.join(",\n").item()
     path.write_text('{"type":"FeatureCollection","features":[\n' + features + "\n]}\n", encoding="utf-8")
 
 
-def _features(forecast: Forecast) -> pl.Series:
+def _features(forecast: ExportedForecast) -> pl.Series:
     rows = forecast.rows
     geometries = pl.Series(shapely.to_geojson(_squares(rows, forecast.grid.degrees)), dtype=pl.String)
     properties = rows.to_struct().struct.json_encode()

@@ -7,10 +7,10 @@ import rasterio
 from rasterio.transform import Affine
 
 from warehouse.exports.grids import IN_CPUE_UNIT, description_of, layers_of, leads_of
-from warehouse.exports.selection import Forecast
+from warehouse.exports.selection import ExportedForecast
 
 
-def write_geotiff(forecasts: list[Forecast], path: Path) -> None:
+def write_geotiff(forecasts: list[ExportedForecast], path: Path) -> None:
     [forecast] = forecasts
     grid, layers, about = forecast.grid, layers_of(forecast), description_of(forecast)
     bands = [(name, lead, start) for name in layers for lead, start in leads_of(forecast).rows()]

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from warehouse.exports.selection import Forecast
+from warehouse.exports.selection import ExportedForecast
 
 IN_CPUE_UNIT = {
     "cpue": "expected CPUE",
@@ -27,11 +27,11 @@ WITHOUT_UNIT = {
 }
 
 
-def leads_of(forecast: Forecast) -> pl.DataFrame:
+def leads_of(forecast: ExportedForecast) -> pl.DataFrame:
     return forecast.rows.select("lead", "target_start").unique().sort("lead")
 
 
-def layers_of(forecast: Forecast) -> dict[str, np.ndarray]:
+def layers_of(forecast: ExportedForecast) -> dict[str, np.ndarray]:
     """NaN where a cell has no figure."""
     grid, rows, leads = forecast.grid, forecast.rows, leads_of(forecast)["lead"]
     cell = rows.select(grid.cell_of(pl.col("lat"), pl.col("lon"))).to_series().to_numpy()
@@ -41,7 +41,7 @@ def layers_of(forecast: Forecast) -> dict[str, np.ndarray]:
     return dict(zip(names, np.moveaxis(figures, -1, 0).reshape(len(names), -1, grid.rows, grid.columns), strict=True))
 
 
-def description_of(forecast: Forecast) -> dict[str, str]:
+def description_of(forecast: ExportedForecast) -> dict[str, str]:
     first = forecast.rows.row(0, named=True)
     return {
         "title": f"Fishing-ground forecast for {forecast}",

@@ -8,7 +8,7 @@ import polars as pl
 import xarray as xr
 
 from warehouse.exports.grids import IN_CPUE_UNIT, WITHOUT_UNIT, description_of, layers_of, leads_of
-from warehouse.exports.selection import Forecast
+from warehouse.exports.selection import ExportedForecast
 
 # CF takes only UDUNITS, in which fish, sets and any other word are plain counts.
 UDUNITS = {"kg": "kg", "tonnes": "t", "1000 hooks": "(1000 count)", "day": "day", "hour": "hour", "km": "km"}
@@ -16,7 +16,7 @@ DAYS = {"units": "days since 1970-01-01", "calendar": "standard"}
 AXES = ("target_start", "lat", "lon")
 
 
-def write_netcdf(forecasts: list[Forecast], path: Path) -> None:
+def write_netcdf(forecasts: list[ExportedForecast], path: Path) -> None:
     [forecast] = forecasts
     about, layers = description_of(forecast), layers_of(forecast)
     units = "/".join(UDUNITS.get(word, "count") for word in about["unit"].split(" per ", 1))
@@ -34,7 +34,7 @@ def write_netcdf(forecasts: list[Forecast], path: Path) -> None:
     dataset.to_netcdf(path, engine="netcdf4", encoding=encoding)
 
 
-def _coordinates(forecast: Forecast) -> dict[str, tuple]:
+def _coordinates(forecast: ExportedForecast) -> dict[str, tuple]:
     """Longitudes rise past 180, since CF asks that a coordinate be monotonic."""
     leads = leads_of(forecast)
     axes = {
@@ -50,7 +50,7 @@ def _coordinates(forecast: Forecast) -> dict[str, tuple]:
     }
 
 
-def _bounds(forecast: Forecast) -> dict[str, tuple]:
+def _bounds(forecast: ExportedForecast) -> dict[str, tuple]:
     grid, calendar, start = forecast.grid, forecast.calendar, pl.col("target_start")
     periods = leads_of(forecast).select(start, end=calendar.starts(calendar.numbers(start) + 1))
     sides = np.array([-0.5, 0.5]) * grid.degrees

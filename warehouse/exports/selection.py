@@ -16,7 +16,7 @@ SETS = "FROM forecast_sets WHERE fishery = ? AND model = 'ensemble' AND kind <> 
 
 
 @dataclass(frozen=True)
-class Forecast:
+class ExportedForecast:
     """One issue of one fishery."""
 
     fishery: str
@@ -33,7 +33,7 @@ class Forecast:
         return self.rows.filter("is_withheld").n_unique(["lat", "lon"])
 
 
-def chosen_forecasts(db: Database, names: Sequence[str], issue: date | None) -> list[Forecast]:
+def chosen_forecasts(db: Database, names: Sequence[str], issue: date | None) -> list[ExportedForecast]:
     """With no names, every fishery that has the issue; with no issue, each one's newest."""
     served = frame(db, "FROM forecast_sets WHERE model = 'ensemble' AND kind <> 'backtest' AND is_current")
     if "is_screened" not in served.columns or not served["is_screened"].all():
@@ -50,7 +50,7 @@ def chosen_forecasts(db: Database, names: Sequence[str], issue: date | None) -> 
         rows = frame(db, sql_beside(__file__, "rows.sql"), [set_id])
         if rows.height:
             grid = Grid.over((box["south"], box["north"]), (box["west"], box["east"]), box["cell_degrees"])
-            forecasts.append(Forecast(name, grid, calendar, rows))
+            forecasts.append(ExportedForecast(name, grid, calendar, rows))
         elif newest:
             lacks.append(f"{name} has no forecast issued {issued}; its issues lie between {first} and {newest}")
         else:

@@ -4,17 +4,17 @@ from pathlib import Path
 
 import polars as pl
 
-from warehouse.exports.selection import Forecast
+from warehouse.exports.selection import ExportedForecast
 
 # A spreadsheet runs a field that starts like this as a formula.
 FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
 
 
-def write_parquet(forecasts: list[Forecast], path: Path) -> None:
+def write_parquet(forecasts: list[ExportedForecast], path: Path) -> None:
     pl.concat(forecast.rows for forecast in forecasts).write_parquet(path)
 
 
-def write_csv(forecasts: list[Forecast], path: Path) -> None:
+def write_csv(forecasts: list[ExportedForecast], path: Path) -> None:
     rows = pl.concat(forecast.rows for forecast in forecasts)
     text = rows.with_columns(pl.col(pl.String).str.replace(FORMULA_START, "'$1")).write_csv()
     # Excel needs the mark to read accents, and some other readers trip over it.

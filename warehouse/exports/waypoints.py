@@ -9,7 +9,7 @@ import duckdb
 import polars as pl
 
 from warehouse.errors import Refusal
-from warehouse.exports.selection import Forecast
+from warehouse.exports.selection import ExportedForecast
 from warehouse.store.database import Database, frame, scalar
 
 TOP = "FROM latest_forecasts WHERE fishery = ? AND lead = ? AND rank <= ? ORDER BY rank"
@@ -29,7 +29,7 @@ class Waypoint:
     notes: Sequence[str]
 
 
-def top_grounds(db: Database, forecasts: list[Forecast], lead: int | None, top: int) -> list[Waypoint]:
+def top_grounds(db: Database, forecasts: list[ExportedForecast], lead: int | None, top: int) -> list[Waypoint]:
     """With no lead, each fishery's first that has a forecast."""
     waypoints: list[Waypoint] = []
     for label, forecast in zip(_labels(db, forecasts), forecasts, strict=True):
@@ -71,7 +71,7 @@ def _of_a_trip(place: int, row: dict[str, Any]) -> Waypoint:
     return Waypoint(f"TRIP{place:02}", lat, lon, [f"choice {place}", *notes])
 
 
-def _labels(db: Database, forecasts: list[Forecast]) -> Iterator[str]:
+def _labels(db: Database, forecasts: list[ExportedForecast]) -> Iterator[str]:
     """The species' codes; a repeated one gets a number."""
     codes: list[str] = []
     for forecast in forecasts:

@@ -9,7 +9,7 @@ import polars as pl
 from warehouse.config.fishery import Fishery
 from warehouse.grid import Grid
 from warehouse.store.database import Database, replace, scalar, select, sql_beside
-from warehouse.store.stamps import digest
+from warehouse.store.hashes import digest
 
 GRID = ("south", "north", "west", "east", "cell_degrees", "period")
 PUBLISHED = ("ocean_series", "ocean_normals", "indices")
@@ -32,7 +32,7 @@ def archive(db: Database, name: str, source: str) -> None:
     )
     for table in PUBLISHED:
         db.execute(f"DELETE FROM {table} WHERE fishery = ? AND source = ?", [name, source])
-    for table in ("private.fields", "private.absorbed"):
+    for table in ("private.fields", "private.ingested"):
         db.execute(f"UPDATE {table} SET fishery = $archive WHERE {own}", kept)
 
 

@@ -13,7 +13,7 @@ from warehouse.store.database import Database, delete, replace, scalar, select
 
 # Forecasts made under another value of any of these could not be compared with later ones.
 FIXED = ("south", "north", "west", "east", "cell_degrees", "period", "species", "unit", "label")
-DERIVED = ("support_observations", "indices", "private.validated", "private.absorbed")
+DERIVED = ("support_observations", "indices", "private.validated", "private.ingested")
 SETS = ("files", "sheets", "quarantine", "carried")
 
 
@@ -75,7 +75,7 @@ def drop_unused_sources(db: Database, project: Project, name: str) -> None:
 
 
 def _held_sources(db: Database, name: str, kind: str) -> set[str]:
-    return {source for source in select(db, "private.absorbed", fishery=name)["source"] if source.startswith(kind)}
+    return {source for source in select(db, "private.ingested", fishery=name)["source"] if source.startswith(kind)}
 
 
 def refuse_mixing(db: Database, project: Project) -> None:

@@ -12,7 +12,7 @@ import polars as pl
 from warehouse.config.section import Source
 from warehouse.errors import Refusal
 from warehouse.store.database import Database, frame, insert, select
-from warehouse.store.stamps import digest, file_stamp
+from warehouse.store.hashes import digest, file_signature
 
 Files = Mapping[Path, str]  # each file's SHA-256
 
@@ -20,7 +20,7 @@ Files = Mapping[Path, str]  # each file's SHA-256
 FILE_NAME = pl.col("path").str.extract(r"([^/\\]*)$")
 MOST_FILES = 100_000
 READER_VERSION = 1  # raise it when a reader's results change, so that every file is read again
-HELD = "SELECT source, path FROM private.absorbed UNION SELECT source, path FROM private.files"
+HELD = "SELECT source, path FROM private.ingested UNION SELECT source, path FROM private.files"
 NOT_FOR_READING = {"path", "fallback", "delay_months", "max_age_months", "accept"}
 
 
@@ -71,12 +71,12 @@ def register(db: Database, source: str, paths: Sequence[Path], run_id: str, prob
     hashes, changed = {}, []
     for path in paths:
         try:
-            row, stamp = known.get(str(path), {}), file_stamp(path)
-            if row.get("file_stamp") != stamp:
+            row, signature = known.get(str(path), {}), file_signature(path)
+            if row.get("file_stamp") != signature:
                 with path.open("rb") as file:
                     sha256 = hashlib.file_digest(file, "sha256").hexdigest()
                 first_run = row["run_id"] if row.get("sha256") == sha256 else run_id
-                row = {"path": str(path), "sha256": sha256, "bytes": path.stat().st_size, "file_stamp": stamp}
+                row = {"path": str(path), "sha256": sha256, "bytes": path.stat().st_size, "file_stamp": signature}
                 changed.append(row | {"run_id": first_run})
             hashes[path] = row["sha256"]
         except OSError as error:
@@ -90,7 +90,7 @@ def register(db: Database, source: str, paths: Sequence[Path], run_id: str, prob
 
 def mark_missing(db: Database, fishery: str, source: str, files: Files) -> list[str]:
     """The files that the fishery holds data of, and that are no longer there to be read."""
-    held = select(db, "private.absorbed", fishery=fishery, source=source)["path"]
+    held = select(db, "private.ingested", fishery=fishery, source=source)["path"]
     missing = sorted(set(held) - set(map(str, files)))
     db.execute(
         "UPDATE inputs SET is_missing = path IN (SELECT unnest(?::VARCHAR[])) WHERE source = ?", [missing, source]
@@ -115,6 +115,6 @@ def held_files(db: Database, fishery: str) -> pl.DataFrame:
     """Equal files can leave different data, as after `forget`, so each comes with the run that last changed that."""
     query = """
         SELECT source, path, sha256, changed_by
-        FROM private.absorbed LEFT JOIN private.validated USING (fishery, source)
+        FROM private.ingested LEFT JOIN private.validated USING (fishery, source)
         WHERE fishery = ? AND layer = 'cells' ORDER BY source, sha256, path"""
     return frame(db, query, [fishery])

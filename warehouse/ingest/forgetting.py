@@ -39,7 +39,7 @@ def forget(
     paths = held.filter(source=source)["path"].to_list()
     paths = [_named(source, file, paths)] if file else paths if span == ALWAYS else []
     users = (
-        select(db, "private.absorbed", source=source)
+        select(db, "private.ingested", source=source)
         .select("fishery")
         .join(select(db, "fisheries"), "fishery")
         .unique()
@@ -52,7 +52,7 @@ def forget(
         _forget_file(db, source, paths[0], project.catch.get(key) if kind == "catch" else None)
     else:
         _forget_span(db, source, span)
-    for table in ("private.files", "private.absorbed", "private.quarantine"):
+    for table in ("private.files", "private.ingested", "private.quarantine"):
         db.execute(f"DELETE FROM {table} WHERE source = ? AND path IN (SELECT unnest(?::VARCHAR[]))", [source, paths])
     for stored in users.iter_rows(named=True):
         name, fishery = stored["fishery"], as_stored(stored, project)
@@ -104,17 +104,17 @@ def _forget_span(db: Database, source: str, span: Span) -> None:
     db.execute(
         "DELETE FROM private.sheets WHERE source = ? AND sheet NOT IN (SELECT sheet FROM private.set_rows)", [source]
     )
-    db.execute("UPDATE private.absorbed SET settings = '' WHERE source = ?", [source])  # the next run checks the rest
+    db.execute("UPDATE private.ingested SET settings = '' WHERE source = ?", [source])  # the next run checks the rest
 
 
 def _forget_ocean(db: Database, source: str, path: str | None, span: Span) -> None:
     if path:
-        query = "SELECT min(first_day), max(last_day) FROM private.absorbed WHERE (source, path) = (?, ?)"
+        query = "SELECT min(first_day), max(last_day) FROM private.ingested WHERE (source, path) = (?, ?)"
         first, last = db.execute(query, [source, path]).fetchall()[0]
         span = (first, last) if first else ALWAYS
         # Files that are still there may cover the same periods.
         db.execute(
-            "UPDATE private.absorbed SET settings = $4 || replace(settings, $4, '') "
+            "UPDATE private.ingested SET settings = $4 || replace(settings, $4, '') "
             "WHERE source = $1 AND coalesce(first_day <= $3 AND last_day >= $2, true)",
             [source, *span, UNREAD],
         )

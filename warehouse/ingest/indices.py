@@ -5,7 +5,7 @@ import polars as pl
 from warehouse.config.fishery import Fishery
 from warehouse.config.project import Project
 from warehouse.ingest.files import Files, Staged, reading_settings
-from warehouse.ingest.versions import absorb, unread
+from warehouse.ingest.versions import mark_ingested, unread
 from warehouse.sources.index_seasons import months_ahead
 from warehouse.sources.indices import read_index
 from warehouse.store.database import Database, insert, replace, scalar, select
@@ -27,7 +27,7 @@ def stage_index(db: Database, project: Project, name: str, source: str, files: F
             "DELETE FROM private.files WHERE (source, path) = (?, ?) AND file_id < ?",
             [source, str(path), version.file_id],
         )
-    if not absorb(db, name, source, fishery.period, fishery.start_year):
+    if not mark_ingested(db, name, source, fishery.period, fishery.start_year):
         return None
     return Staged(derive_index(db, name, fishery, source).rename({"month": "period_start", "path": "file"}))
 

@@ -8,7 +8,7 @@ import polars as pl
 from warehouse.config.project import Project
 from warehouse.errors import Refusal
 from warehouse.store.database import Database, replace, scalar, select
-from warehouse.store.stamps import digest
+from warehouse.store.hashes import digest
 
 CHOOSING_ROWS = ("where", "query", "flags", "set_types", "sheet")
 LEEWAY = 0.01  # for rows that are corrected in the same run

@@ -36,7 +36,7 @@ def stage_ocean(
     fishery, key = project.fishery[name], source.removeprefix("ocean.")
     ocean, own = project.ocean[key], {"fishery": name, "source": source}
     settings = reading_settings(ocean, fishery.grid, fishery.period, fishery.start_year)
-    held = select(db, "private.absorbed", **own)
+    held = select(db, "private.ingested", **own)
     if is_first := not held["settings"].str.ends_with(settings).any():
         archive(db, name, source)
         held = held.clear()
@@ -57,7 +57,7 @@ def stage_ocean(
         rows = present.with_columns(settings=pl.lit(settings))
         rows = pl.concat([rows, gone.filter(layer=layer.name).select(rows.columns)])
         if set(rows.rows()) != set(held.filter(layer=layer.name).select(rows.columns).rows()):
-            replace(db, "private.absorbed", rows, **own, layer=layer.name)
+            replace(db, "private.ingested", rows, **own, layer=layer.name)
     if not stale and not is_first:
         return None
 
@@ -77,9 +77,9 @@ def _restore(tables: OceanTables, key: str, ocean: OceanSource, settings: str, f
     donors, periods = restore(db, name, tables.fishery, source, variables, from_fisheries=not is_remote(ocean.path))
     if not periods:
         return []
-    theirs = select(db, "private.absorbed", source=source, layer=CELLS).filter(pl.col("fishery").is_in(donors))
+    theirs = select(db, "private.ingested", source=source, layer=CELLS).filter(pl.col("fishery").is_in(donors))
     theirs = theirs.filter(~pl.col("path").is_in(list(map(str, files))), ~pl.col("sha256").is_in(list(files.values())))
-    insert(db, "private.absorbed", theirs.unique("path"), fishery=name, settings=UNREAD + settings)
+    insert(db, "private.ingested", theirs.unique("path"), fishery=name, settings=UNREAD + settings)
     return [
         f"{source}: no file gives {periods:,} periods, so they were filled from the cell means held before. Those are "
         "no finer than their old cells and end with their old box. Put the files back to read them anew."
@@ -88,7 +88,7 @@ def _restore(tables: OceanTables, key: str, ocean: OceanSource, settings: str, f
 
 def source_degrees(db: Database, name: str, source: str) -> float:
     """The pixel size of the source's earliest file."""
-    query = "SELECT pixel_degrees FROM private.absorbed WHERE (fishery, source, layer) = (?, ?, ?)"
+    query = "SELECT pixel_degrees FROM private.ingested WHERE (fishery, source, layer) = (?, ?, ?)"
     return scalar(db, f"{query} ORDER BY first_day, sha256", [name, source, CELLS])
 
 
@@ -120,7 +120,7 @@ def _reduce_again(
 ) -> tuple[pl.DataFrame, Refusal | None]:
     """The rows to validate; and the reader's complaint, if the files fill no period."""
     from warehouse.sources.ocean.reader import Target, reduce
-    from warehouse.sources.ocean.series import NoCompletePeriod
+    from warehouse.sources.ocean.stack import NoCompletePeriod
 
     fishery, calendar = tables.fishery, tables.fishery.calendar
     earliest = 0 if ocean.climatology else (fishery.start_year or 1) * calendar.per_year

@@ -1,4 +1,4 @@
--- Pixels for patches are laid out around a box, so they serve only the same grid. A climatology's periods count from 0.
+-- Pixels for patches are laid out around a box, so they fit only the same grid. A climatology's periods count from 0.
 INSERT INTO private.fields
 SELECT * REPLACE ($fishery AS fishery)
 FROM (FROM private.fields WHERE fishery = $donor AND source = $source AND (period >= $first OR period < $per_year))

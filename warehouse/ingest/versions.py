@@ -1,4 +1,4 @@
-"""Which versions of a catch or index source's files the warehouse has read. These sources serve all fisheries."""
+"""Which versions of a catch or index source's files the warehouse has read. All fisheries share these sources."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,7 @@ import polars as pl
 
 from warehouse.ingest.files import Files
 from warehouse.store.database import Database, frame, replace, scalar, select
-from warehouse.store.stamps import digest
+from warehouse.store.hashes import digest
 
 WITH_PATHS = ("files", "sheets", "quarantine", "index_months")
 
@@ -43,15 +43,15 @@ def unread(db: Database, source: str, files: Files, settings: str, *, joined: bo
         yield Version(file_id, group, is_again)
 
 
-def absorb(db: Database, fishery: str, source: str, *use: object) -> bool:
+def mark_ingested(db: Database, fishery: str, source: str, *use: object) -> bool:
     """Notes that the fishery holds what the source now has, and says whether its rows must be derived again."""
     key = {"fishery": fishery, "source": source}
     query = "SELECT file_id, sha256, settings, path FROM private.files WHERE source = ? ORDER BY ALL"
-    files, held = frame(db, query, [source]), select(db, "private.absorbed", **key)
+    files, held = frame(db, query, [source]), select(db, "private.ingested", **key)
     settings = digest(files.drop("path").rows(), *use)
     rows = files.select("path", "sha256", settings=pl.lit(settings), layer=pl.lit("cells")).unique()
     if set(rows.rows()) != set(held.select(rows.columns).rows()):
-        replace(db, "private.absorbed", rows, **key)
+        replace(db, "private.ingested", rows, **key)
     return set(held["settings"]) != {settings}
 
 

@@ -9,7 +9,7 @@ from warehouse.config.port import Port
 from warehouse.errors import Refusal
 from warehouse.grid import wrapped
 from warehouse.store.database import Database, delete, frame, replace, select
-from warehouse.store.stamps import digest
+from warehouse.store.hashes import digest
 
 FARTHEST_INLAND_NM = 100  # river ports, and those on waters too narrow for the mask
 GRIDS = "SELECT fishery, south, north, west, east, cell_degrees FROM fisheries ORDER BY fishery"
@@ -17,15 +17,15 @@ GRIDS = "SELECT fishery, south, north, west, east, cell_degrees FROM fisheries O
 
 def sync_ports(db: Database, ports: Mapping[str, Port]) -> None:
     """Routes are sought again only when the port or a grid changes."""
-    stamps, grids = dict(select(db, "private.synced_ports").rows()), db.execute(GRIDS).fetchall()
-    for name in stamps.keys() - ports.keys():
+    hashes, grids = dict(select(db, "private.synced_ports").rows()), db.execute(GRIDS).fetchall()
+    for name in hashes.keys() - ports.keys():
         for table in ("ports", "sea_distances", "private.synced_ports"):
             delete(db, table, port=name)
     for name, port in ports.items():
-        if stamps.get(name) != (stamp := digest(port.lat, port.lon, grids)):
+        if hashes.get(name) != (work_hash := digest(port.lat, port.lon, grids)):
             replace(db, "sea_distances", _distances(db, name, port), port=name)
             replace(db, "ports", [{"lat": port.lat, "lon": float(wrapped(np.array(port.lon)))}], port=name)
-            replace(db, "private.synced_ports", [{"stamp": stamp}], port=name)
+            replace(db, "private.synced_ports", [{"work_hash": work_hash}], port=name)
 
 
 def _distances(db: Database, name: str, port: Port) -> pl.DataFrame:

@@ -11,11 +11,11 @@ from warehouse.config.ocean import IndexSource, OceanSource
 from warehouse.config.project import AnySource
 from warehouse.errors import Refusal
 from warehouse.grid import Grid
-from warehouse.services import files, gridded, plan
+from warehouse.services import files, gridded, subsets
+from warehouse.services.cache import Cache, clear_unused
 from warehouse.services.client import Client, shown
 from warehouse.services.registry import SERVICES
 from warehouse.services.service import Service
-from warehouse.services.shelf import Shelf, clear_unused
 from warehouse.sources.indices import read_index
 from warehouse.sources.ocean.file import OceanFile
 
@@ -46,24 +46,25 @@ def fetch(
     """`folder` belongs to this source alone. A file whose data did not change is left untouched."""
     problems: list[str] = []
     if not (isinstance(source, OceanSource) and source.service):
-        shelf = Shelf(folder, source.path, today)
+        cache = Cache(folder, source.path, today)
         with _noting(problems), Client() as client:
-            files.update(str(source.path), shelf, client, _check_for(source))
+            files.update(str(source.path), cache, client, _check_for(source))
             clear_unused(folder, today)
-        return Fetched(shelf.files, f"{name}: {problems[0]}" if problems else None)
+        return Fetched(cache.files, f"{name}: {problems[0]}" if problems else None)
 
     held: list[list[Path]] = []
     for host in source.hosts:  # their stamps and pixels may differ, so one host's files are never mixed with another's
         kind = _service(host)
         request = (f"{host.service}{kind.revision or ''}", host.url, host.dataset, host.variable, host.depths_m)
-        shelves = {
-            box: Shelf(folder, (*request, float(needs.degrees), tuple(box)), today) for box in plan.boxes(needs.grids)
+        caches = {
+            box: Cache(folder, (*request, float(needs.degrees), tuple(box)), today)
+            for box in subsets.boxes(needs.grids)
         }
         with _noting(problems), Client(kind.seconds_apart) as client:
-            gridded.update(kind(host, client), shelves, needs.degrees, needs.first_day, today, progress)
+            gridded.update(kind(host, client), caches, needs.degrees, needs.first_day, today, progress)
             clear_unused(folder, today)
-            return Fetched(gridded.files_in_step(list(shelves.values())), None)
-        held.append(gridded.files_in_step(list(shelves.values())))
+            return Fetched(gridded.files_in_step(list(caches.values())), None)
+        held.append(gridded.files_in_step(list(caches.values())))
     return Fetched(max(held, key=gridded.reach), f"{name}: {'; '.join(problems)}")
 
 

@@ -13,20 +13,20 @@ import httpx
 
 from warehouse.config.section import is_url
 from warehouse.errors import Refusal
+from warehouse.services.cache import Cache
 from warehouse.services.client import Client, NotFound, refuse_web_page, shown
-from warehouse.services.shelf import Shelf
 
 MOST_LINKS_TRIED = 40
 VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 
 
-def update(location: str, shelf: Shelf, client: Client, check: Callable[[Path], object]) -> None:
+def update(location: str, cache: Cache, client: Client, check: Callable[[Path], object]) -> None:
     """The file that is there stays until a whole one that passes `check` has arrived."""
-    url = locate(location, client, shelf.notes.get("url"))
-    is_held = shelf.files and url == shelf.notes.get("url")
-    conditions = {header: shelf.notes[key] for key, header in VALIDATORS.items() if is_held and shelf.notes.get(key)}
+    url = locate(location, client, cache.notes.get("url"))
+    is_held = cache.files and url == cache.notes.get("url")
+    conditions = {header: cache.notes[key] for key, header in VALIDATORS.items() if is_held and cache.notes.get(key)}
     wanted = _safe(urldefrag(location).fragment or urlsplit(url).path)
-    new = shelf.unfinished(wanted)
+    new = cache.unfinished(wanted)
 
     def check_whole(path: Path) -> None:
         refuse_web_page(path)
@@ -36,14 +36,14 @@ def update(location: str, shelf: Shelf, client: Client, check: Callable[[Path], 
     response = client.save(url, new, check_whole, conditions)
     if response.status_code == 304:
         return
-    kept = shelf.folder / (wanted if "." in wanted else _name_given(response))
+    kept = cache.folder / (wanted if "." in wanted else _name_given(response))
     if kept.exists() and filecmp.cmp(kept, new, shallow=False):
         new.unlink()
     else:
         new.replace(kept)
-    for superseded in set(shelf.files) - {kept}:
+    for superseded in set(cache.files) - {kept}:
         superseded.unlink()
-    shelf.note(url=url, **{key: response.headers.get(key, "") for key in VALIDATORS})
+    cache.note(url=url, **{key: response.headers.get(key, "") for key in VALIDATORS})
 
 
 def locate(location: str, client: Client, last_time: str | None = None) -> str:
@@ -61,7 +61,7 @@ def locate(location: str, client: Client, last_time: str | None = None) -> str:
     unnamed = [urldefrag(url).url for url in links if url.lower().endswith(f"#.{suffix}")]
     for url in sorted(dict.fromkeys(unnamed), key=lambda url: url != last_time)[:MOST_LINKS_TRIED]:
         try:
-            # Drupal, which serves the page, numbers a file that is uploaded again under the same name.
+            # Drupal, which runs the site, numbers a file that is uploaded again under the same name.
             if re.fullmatch(rf"{re.escape(stem)}(_\d+)?\.{re.escape(suffix)}", _name_given(client.peek(url)).lower()):
                 return url
         except NotFound:

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from warehouse.config.project import Project
 from warehouse.home import Home
-from warehouse.services.shelf import clear_unused
-from warehouse.store.stamps import digest
+from warehouse.services.cache import clear_unused
+from warehouse.store.hashes import digest
 
 
 def folder_for(project: Project, home: Home, fishery: str, source: str) -> Path:
-    # A service cuts its data to one fishery's boxes; a plain file serves them all. Names may not suit a folder.
+    # A service cuts its data to one fishery's boxes; a plain file is shared by all. Names may not suit a folder.
     owner = (source,) if project.sources_of(fishery)[source].path else (source, fishery)
     return home.downloads / f"{source.partition('.')[0]}-{digest(*owner)[:12]}"
 

@@ -15,10 +15,10 @@ import numpy as np
 
 from warehouse.config.ocean import OceanSource
 from warehouse.errors import Refusal
-from warehouse.services import plan
+from warehouse.services import subsets
+from warehouse.services.cache import Cache
 from warehouse.services.client import TooLarge, refuse_web_page
 from warehouse.services.service import Catalogue, Piece, Service
-from warehouse.services.shelf import Shelf
 from warehouse.sources.ocean.file import OceanFile
 from warehouse.sources.ocean.storage import open_netcdf
 
@@ -34,46 +34,46 @@ Progress = Callable[[int, int], None]
 @dataclass(frozen=True)
 class Order:
     piece: Piece
-    shelf: Shelf
+    cache: Cache
     name: str
 
 
 def update(
     service: Service,
-    shelves: Mapping[plan.Box, Shelf],
+    caches: Mapping[subsets.Box, Cache],
     degrees: float,
     first_day: date,
     today: date,
     progress: Progress,
 ) -> None:
     first_day = first_day.replace(day=1)
-    since = min(_unsettled_from(shelf, first_day) for shelf in shelves.values())
+    since = min(_unsettled_from(cache, first_day) for cache in caches.values())
     catalogue = service.catalogue(since, today)
     stamps = _finished([stamp for stamp in catalogue.stamps if stamp.date() >= since], today)
     if not stamps:
         raise Refusal(f"{service.source.dataset} has nothing from {since} on; it ends on {catalogue.stamps[-1].date()}")
-    most_steps = plan.MOST_STEPS_IN_A_REQUEST
+    most_steps = subsets.MOST_STEPS_IN_A_REQUEST
     while True:
-        orders = _orders(service, catalogue, stamps, shelves, degrees, most_steps)
+        orders = _orders(service, catalogue, stamps, caches, degrees, most_steps)
         try:
             _download(service, orders, progress)
             break
         except TooLarge as refusal:
             if not (most_steps := max(len(order.piece.stamps) for order in orders) // 2):
                 raise Refusal(f"{refusal}; one time step is too much, so choose a smaller box") from None
-    for shelf in shelves.values():
-        current = {order.name for order in orders if order.shelf is shelf}
-        for file in shelf.files:
+    for cache in caches.values():
+        current = {order.name for order in orders if order.cache is cache}
+        for file in cache.files:
             if file.name.startswith(RECENT) and file.name not in current and _span(file)[1] <= stamps[-1]:
                 file.unlink()
-        shelf.note(complete_from=min(first_day.isoformat(), shelf.notes.get("complete_from", "9999")))
+        cache.note(complete_from=min(first_day.isoformat(), cache.notes.get("complete_from", "9999")))
 
 
-def files_in_step(shelves: Sequence[Shelf]) -> list[Path]:
+def files_in_step(caches: Sequence[Cache]) -> list[Path]:
     """While a new box is still being filled, the others' later files would pass for whole periods."""
-    unfinished = [shelf for shelf in shelves if "complete_from" not in shelf.notes]
-    ends = [reach(shelf.files) for shelf in unfinished]
-    return [file for shelf in shelves for file in shelf.files if _span(file)[0] <= min(ends, default=datetime.max)]
+    unfinished = [cache for cache in caches if "complete_from" not in cache.notes]
+    ends = [reach(cache.files) for cache in unfinished]
+    return [file for cache in caches for file in cache.files if _span(file)[0] <= min(ends, default=datetime.max)]
 
 
 def reach(files: Sequence[Path]) -> datetime:
@@ -92,17 +92,17 @@ def _download(service: Service, orders: Sequence[Order], progress: Progress) -> 
         arrived = []
         for order in together:
             check = partial(_check, order.piece, service.source)
-            service.download(order.piece, order.shelf.unfinished(order.name), check)
+            service.download(order.piece, order.cache.unfinished(order.name), check)
             arrived.append(order)
             progress(done := done + 1, len(orders))
         for order in arrived:
             _put_away(order, service.source.variable)
 
 
-def _unsettled_from(shelf: Shelf, first_day: date) -> date:
-    if shelf.notes.get("complete_from", "9999") > first_day.isoformat():
+def _unsettled_from(cache: Cache, first_day: date) -> date:
+    if cache.notes.get("complete_from", "9999") > first_day.isoformat():
         return first_day
-    return max([first_day, *(_span(file)[1].date() for file in shelf.files if not file.name.startswith(RECENT))])
+    return max([first_day, *(_span(file)[1].date() for file in cache.files if not file.name.startswith(RECENT))])
 
 
 def _finished(stamps: Sequence[datetime], today: date) -> list[datetime]:
@@ -115,29 +115,29 @@ def _orders(
     service: Service,
     catalogue: Catalogue,
     stamps: Sequence[datetime],
-    shelves: Mapping[plan.Box, Shelf],
+    caches: Mapping[subsets.Box, Cache],
     degrees: float,
     most_steps: int,
 ) -> list[Order]:
-    stride = plan.stride_for(catalogue, degrees) if service.can_stride else 1
-    levels = plan.levels_for(catalogue, service.source.depths_m)
+    stride = subsets.stride_for(catalogue, degrees) if service.can_stride else 1
+    levels = subsets.levels_for(catalogue, service.source.depths_m)
     windows = [
-        (shelf, f"_{side}.nc", *window)
-        for box, shelf in shelves.items()
-        for side, window in enumerate(plan.windows(catalogue, box, stride))
+        (cache, f"_{side}.nc", *window)
+        for box, cache in caches.items()
+        for side, window in enumerate(subsets.windows(catalogue, box, stride))
     ]
     if not windows:
         raise Refusal(f"{service.source.dataset} does not reach the fishery's box")
     largest = max(len(rows) * len(columns) * len(levels) for *_, rows, columns in windows)
     recent = {stamp for stamp in stamps if stamp > stamps[-1] - REVISED_FOR}
     orders = []
-    for shelf, ending, rows, columns in windows:
-        held = [_span(file) for file in shelf.files if file.name.endswith(ending) and not file.name.startswith(RECENT)]
+    for cache, ending, rows, columns in windows:
+        held = [_span(file) for file in cache.files if file.name.endswith(ending) and not file.name.startswith(RECENT)]
         missing = {stamp for stamp in stamps if not any(first <= stamp <= last for first, last in held)}
         for prefix, wanted in (("", missing - recent), (RECENT, missing & recent)):
-            for run in plan.requests(stamps, wanted, largest, most_steps):
+            for run in subsets.requests(stamps, wanted, largest, most_steps):
                 name = f"{prefix}{run[0]:{STAMP}}_{run[-1]:{STAMP}}{ending}"
-                orders.append(Order(Piece(catalogue, run, rows, columns, levels), shelf, name))
+                orders.append(Order(Piece(catalogue, run, rows, columns, levels), cache, name))
     return sorted(orders, key=lambda order: order.piece.stamps[0])
 
 
@@ -175,7 +175,7 @@ def _is_among(degrees: np.ndarray, axis: np.ndarray) -> np.ndarray:
 
 def _put_away(order: Order, variable: str) -> None:
     """Servers write the time of the request into each file, so it takes the data to tell whether anything changed."""
-    new, old = order.shelf.unfinished(order.name), order.shelf.folder / order.name
+    new, old = order.cache.unfinished(order.name), order.cache.folder / order.name
     if old.exists() and _same_data(old, new, variable):
         new.unlink()
     else:

@@ -1,4 +1,4 @@
-"""The simulated fleets' records: longline catch as WCPFC publishes it, and a squid logbook."""
+"""The simulated fleets' catch: longline catch as WCPFC publishes it, and a squid logbook."""
 
 import zipfile
 from datetime import date

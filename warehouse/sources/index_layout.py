@@ -25,7 +25,7 @@ NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(E[-+]?\d+)?")
 BLANK = re.compile(r"#?N/?A|NAN|NULL|[-*]*")
 
 
-class Layout(NamedTuple):
+class IndexLayout(NamedTuple):
     spelling: str  # of the date; YEAR where a row holds a year's twelve values
     delimiter: str
     dated_by: tuple[int, ...]  # one column or two
@@ -54,17 +54,17 @@ def fields_of(line: str, delimiter: str) -> list[str]:
     return [field.strip().lstrip("'") for field in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
 
 
-def layout_of(lines: list[str]) -> Layout:
+def layout_of(lines: list[str]) -> IndexLayout:
     """The one that finds the most different months in the middle of the file."""
     lines = [line for line in lines if re.search(r"\d{4}", line)]
     rows = {
         mark: [fields_of(line[:999], mark) for line in lines[max(len(lines) // 2 - 20, 0) :][:40]] for mark in ";\t|, "
     }
 
-    def months(layout: Layout) -> float:
+    def months(layout: IndexLayout) -> float:
         dated = {day: row for row in rows[layout.delimiter] if (day := layout.date_of(row))}
         # A year's row must outweigh the month that its first value could be taken for, but not a wide row a month.
         return sum(1.5 if len(row) > 12 else 0.01 for row in dated.values()) if layout.spelling == YEAR else len(dated)
 
     columns = [*combinations(range(5), 1), *combinations(range(5), 2)]
-    return max(map(Layout._make, product(SPELLINGS, rows, columns)), key=months)
+    return max(map(IndexLayout._make, product(SPELLINGS, rows, columns)), key=months)

@@ -8,7 +8,7 @@ from warehouse.config.fishery import Fishery
 from warehouse.ingest.sets.strata import FEWEST_VESSELS, HAS_VESSELS, UNKNOWN, VESSEL, strata_of
 from warehouse.rows import with_places
 from warehouse.store.database import Database, frame, registered, replace, scalar, sql_beside
-from warehouse.store.stamps import digest
+from warehouse.store.hashes import digest
 
 FORECAST_OUTCOMES = sql_beside(__file__, "outcomes.sql")
 # A repeated run makes new sets of equal rows, so sets count by their work.

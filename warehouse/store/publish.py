@@ -11,9 +11,9 @@ from warehouse.home import Home
 from warehouse.store.database import Database, literal, quoted, replace, scalar, transaction
 from warehouse.store.dictionary import comment_on_everything
 from warehouse.store.drafts import file_of, log_of, save_copy, staged, works_on_copies
+from warehouse.store.hashes import file_signature
 from warehouse.store.opening import schema_version
 from warehouse.store.outcomes import FORECAST_OUTCOMES
-from warehouse.store.stamps import file_stamp
 
 DERIVED = Path(__file__).with_name("published")
 # These only grow, so a new snapshot starts from the last one and takes just the sets that differ.
@@ -26,7 +26,7 @@ def publish(db: Database, home: Home, public_sources: Collection[str] = ()) -> N
     """`public_sources` are the catch sources, like `catch.longline`, whose figures anyone on the machine may read."""
     draft = (file_of(db).parent if works_on_copies(home) else home.scratch) / home.published.name
     draft.unlink(missing_ok=True)
-    if home.published.exists() and _stamp(db, home) == scalar(db, "FROM private.last_snapshot"):
+    if home.published.exists() and _signature(db, home) == scalar(db, "FROM private.last_snapshot"):
         shutil.copyfile(home.published, draft)
 
     with closing(db.cursor()) as snapshot:
@@ -45,7 +45,7 @@ def publish(db: Database, home: Home, public_sources: Collection[str] = ()) -> N
     _set_readers(draft, home.published, {name for (name,) in db.execute(CATCH_SOURCES).fetchall()} <= {*public_sources})
     log_of(home.published).unlink(missing_ok=True)  # of a reader that wrote; DuckDB would replay it on the new file
     draft.replace(home.published)
-    replace(db, "private.last_snapshot", [{"file_stamp": _stamp(db, home)}])
+    replace(db, "private.last_snapshot", [{"signature": _signature(db, home)}])
 
 
 def _set_readers(draft: Path, last: Path, is_public: bool) -> None:
@@ -57,8 +57,8 @@ def _set_readers(draft: Path, last: Path, is_public: bool) -> None:
     draft.chmod(0o444 if is_public else 0o440)
 
 
-def _stamp(db: Database, home: Home) -> str:
-    return f"{schema_version(db)}:{file_stamp(home.published)}"
+def _signature(db: Database, home: Home) -> str:
+    return f"{schema_version(db)}:{file_signature(home.published)}"
 
 
 def _fill(snapshot: Database, warehouse: str) -> None:

@@ -1,4 +1,4 @@
-"""The record of each run: its outcome, its checks and the inputs behind its forecasts."""
+"""The log of each run: its status, its checks and the inputs behind its forecasts."""
 
 from datetime import UTC, datetime
 from importlib.metadata import version

@@ -4,14 +4,14 @@ from datetime import date
 from warehouse.config.project import Project
 from warehouse.home import Home
 from warehouse.presets.presets import preset_text
+from warehouse.services.cache import Cache
 from warehouse.services.folders import clear_abandoned, folder_for
-from warehouse.services.shelf import Shelf
 
 
 def test_only_a_removed_sources_downloads_go_and_only_after_ninety_days(tmp_path):
     project, home = Project.model_validate(tomllib.loads(preset_text("albacore"))), Home(tmp_path)
     kept, removed = (
-        Shelf(folder_for(project, home, "albacore", source), "request", date(2020, 1, 1)).folder
+        Cache(folder_for(project, home, "albacore", source), "request", date(2020, 1, 1)).folder
         for source in ("ocean.sst", "index.oni")
     )
     project = project.model_copy(update={"index": {}})

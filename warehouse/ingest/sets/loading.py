@@ -41,7 +41,7 @@ def load(db: Database, source: str, settings: CatchSource, files: Files, scratch
         if version.is_read_again:
             is_any_read_again = True
             drop_files(db, [version.file_id])
-        # What the files that a query joins have given is one record, whichever of them comes first.
+        # What the files that a query joins have given is one table, whichever of them comes first.
         path = _first_path(db, source, version) if joined else str(version.paths[0])
         db.execute("DELETE FROM private.quarantine WHERE (source, path) = (?, ?) AND sheet IS NULL", [source, path])
         with TemporaryDirectory(dir=scratch) as folder:
@@ -79,7 +79,7 @@ def _store(
 ) -> int:
     from warehouse.sources.catch.reader import sets_in
 
-    records, layout, name = screening.records, screening.records.layout, screening.records.sheet.name
+    parser, layout, name = screening.parser, screening.parser.layout, screening.parser.sheet.name
     sheet, days = scalar(db, "SELECT coalesce(max(sheet), 0) + 1 FROM private.sheets"), pl.Series(dtype=pl.Date)
     vessels: set[str | None] = set()
     for block in _read_ahead(_in_row_groups(sets_in(screening, scratch, notes))):
@@ -92,13 +92,13 @@ def _store(
         "sheet": sheet,
         "file_id": version.file_id,
         "path": path,
-        "part": records.sheet.part,
+        "part": parser.sheet.part,
         "unit": layout.unit,
         "effort_divisor": layout.effort_divisor,
         "species": sorted(layout.catch),
-        "factors": list(dict.fromkeys(records.source.factors or ())),
-        "labelled_by": ", ".join([*sorted(layout.labels), *["time of day"] * records.has_clock]),
-        "ends_open": records.sheet.ends_open or bool(layout.species),
+        "factors": list(dict.fromkeys(parser.source.factors or ())),
+        "labelled_by": ", ".join([*sorted(layout.labels), *["time of day"] * parser.has_clock]),
+        "ends_open": parser.sheet.ends_open or bool(layout.species),
         "first_day": days.min(),
         "last_day": days.max(),
         "vessels": None if None in vessels else list(vessels),

@@ -17,7 +17,7 @@ from warehouse.ingest.sets.gridding import as_source_sees, in_cells, left_out, r
 from warehouse.ingest.sets.history import beside_history, held_months
 from warehouse.ingest.sets.loading import load
 from warehouse.ingest.sets.wild import quarantine_wild
-from warehouse.ingest.versions import absorb
+from warehouse.ingest.versions import mark_ingested
 from warehouse.rows import with_places
 from warehouse.store.database import Database, delete, replace, scalar
 
@@ -38,7 +38,7 @@ def stage_catch(db: Database, project: Project, name: str, source: str, files: F
     with _memory_bounded(db):
         new = load(db, source, settings, files, scratch, notes)
     use = (fishery.grid, fishery.period, fishery.species, fishery.start_year, key == fishery.catch)
-    if not absorb(db, name, source, *use, settings.accept, used):
+    if not mark_ingested(db, name, source, *use, settings.accept, used):
         return None
 
     known = _refuse_if_none_count(db, source, settings, fishery.species.upper(), notes)

@@ -6,29 +6,29 @@ from uuid import uuid4
 
 import polars as pl
 
-from warehouse.sources.catch.records import Records
+from warehouse.sources.catch.parser import Parser
 from warehouse.sources.catch.sheet import BLOCK_ROWS
 from warehouse.sources.catch.split_sets import check_splits
 
 
-def gathered(records: Records, scratch: Path, notes: list[str]) -> Iterator[pl.DataFrame]:
+def gathered(parser: Parser, scratch: Path, notes: list[str]) -> Iterator[pl.DataFrame]:
     """A set's rows may lie anywhere in the sheet, so they are put on disk and taken up some days at a time."""
     files = []
-    for block in records.blocks():
+    for block in parser.blocks():
         files.append(scratch / uuid4().hex)
         block.write_parquet(files[-1])
     parts = [scratch / uuid4().hex for _ in files[::8]]
     for number, part in enumerate(parts):
         rows = pl.scan_parquet(files, glob=False).filter(pl.col("day").hash() % len(parts) == number)
-        (sets := _sets(records, rows.collect())).write_parquet(part)
+        (sets := _sets(parser, rows.collect())).write_parquet(part)
         yield from sets.iter_slices(BLOCK_ROWS)
     if parts:
-        check_splits(records, parts, notes)
+        check_splits(parser, parts, notes)
 
 
-def _sets(records: Records, rows: pl.DataFrame) -> pl.DataFrame:
+def _sets(parser: Parser, rows: pl.DataFrame) -> pl.DataFrame:
     named = ["day", "boat", "set_code", "label"]
-    spot, effort, place = [*named, "lat", "lon", *records.factors], pl.col("effort"), pl.col("lat", "lon")
+    spot, effort, place = [*named, "lat", "lon", *parser.factors], pl.col("effort"), pl.col("lat", "lon")
     key = [*spot, "effort"]
     # Some write a set's position and effort only once. A row that left its set would leave a false zero behind.
     is_on_the_globe = (pl.col("lat").abs() <= 90) & (pl.col("lon").abs() <= 360)
@@ -47,10 +47,10 @@ def _sets(records: Records, rows: pl.DataFrame) -> pl.DataFrame:
         "would be lost. Use `query` to set the unwanted rows' catch to 0.": pl.col("left_out").n_unique().over(key) > 1,
     }
     for cause, holds in doubts.items():
-        records.sheet.refuse(rows.filter(holds & pl.col("day").is_not_null()), cause)
-    catches = pl.col(list(records.catches))
+        parser.sheet.refuse(rows.filter(holds & pl.col("day").is_not_null()), cause)
+    catches = pl.col(list(parser.catches))
     return rows.group_by(key, maintain_order=True).agg(
-        pl.exclude("overflows", *records.catches).first(),
+        pl.exclude("overflows", *parser.catches).first(),
         pl.col("overflows").any(),
         pl.when(catches.min() < 0).then(catches.min()).when(~catches.has_nulls()).then(catches.sum()),
         kinds=pl.col("species").unique(),

@@ -10,8 +10,8 @@ from warehouse.errors import Refusal
 from warehouse.sources.catch.files import damage_refused, sheets_in
 from warehouse.sources.catch.formats.registry import FORMATS
 from warehouse.sources.catch.long_format import gathered
+from warehouse.sources.catch.parser import Parser
 from warehouse.sources.catch.query import names_in, queried
-from warehouse.sources.catch.records import Records
 from warehouse.sources.catch.screening import Screening
 from warehouse.sources.catch.sheet import Sheet, count_matches
 
@@ -32,17 +32,17 @@ def open_catch(
     with damage_refused(path := sheets[0].path):
         sheets = [queried(path, found, source.query, scratch)] if source.query else sheets
         layouts = [(sheet, format.layout(sheet, source)) for sheet in sheets]
-    return [Screening(Records(sheet, layout, source)) for sheet, layout in layouts if layout]
+    return [Screening(Parser(sheet, layout, source)) for sheet, layout in layouts if layout]
 
 
 def sets_in(screening: Screening, scratch: Path, notes: list[str]) -> Iterator[pl.DataFrame]:
     """Blocks of `COLUMNS`, with a list of `catches` in the order of their species, and one of `factors`."""
-    records = screening.records
-    factors = pl.concat_list(list(records.factors)) if records.factors else pl.lit(None, pl.List(pl.String))
-    with damage_refused(records.sheet.name):
-        blocks = gathered(records, scratch, notes) if records.layout.species else records.blocks()
+    parser = screening.parser
+    factors = pl.concat_list(list(parser.factors)) if parser.factors else pl.lit(None, pl.List(pl.String))
+    with damage_refused(parser.sheet.name):
+        blocks = gathered(parser, scratch, notes) if parser.layout.species else parser.blocks()
         for rows in screening.sound_rows(blocks):
-            yield rows.select(*COLUMNS, catches=pl.concat_arr(list(records.catches)), factors=factors)
+            yield rows.select(*COLUMNS, catches=pl.concat_arr(list(parser.catches)), factors=factors)
 
 
 def _with_data(

@@ -1,4 +1,4 @@
-"""Sorts a sheet's records into those that count, those left out, and the impossible."""
+"""Sorts a sheet's rows into those that count, those left out, and the impossible."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -11,7 +11,7 @@ import polars as pl
 from warehouse.errors import Refusal
 from warehouse.grid import Grid
 from warehouse.land import holds_sea
-from warehouse.sources.catch.records import Records
+from warehouse.sources.catch.parser import Parser
 
 QUARANTINE = pl.Schema({"file": pl.String, "line": pl.UInt32, "reason": pl.String, "content": pl.String})
 MOST_QUARANTINED = 100_000
@@ -22,10 +22,10 @@ EARLIEST = date(1900, 1, 1)
 
 
 class Screening:
-    """One pass over a sheet. The tallies are complete once `sound_rows` is exhausted."""
+    """One pass over a sheet. The counts are complete once `sound_rows` is exhausted."""
 
-    def __init__(self, records: Records) -> None:
-        self.records = records
+    def __init__(self, parser: Parser) -> None:
+        self.parser = parser
         self.left_out: Counter[str] = Counter()
         self.quarantine = QUARANTINE.to_frame()
         self._judged = 0
@@ -47,14 +47,14 @@ class Screening:
         rows = rows.filter(pl.col("left_out").is_null())
         idle = (rows["effort"] == 0).fill_null(True) & ~rows["overflows"]
         # Publishers withhold a cell by setting its effort to 0, which is routine and needs no mention.
-        if idle.any() and not self.records.layout.one_row_per_stratum:
+        if idle.any() and not self.parser.layout.one_row_per_stratum:
             self.left_out["no effort"] += int(idle.sum())
         return rows.filter(~idle)
 
     def _faults(self) -> dict[str, pl.Expr]:
         """By reason. The first that holds is the one given."""
         lat, lon, day = pl.col("lat"), pl.col("lon"), pl.col("day")
-        sheet, layout = self.records.sheet, self.records.layout
+        sheet, layout = self.parser.sheet, self.parser.layout
         time, place = (f"({', '.join(map(sheet.title, columns))})" for columns in (layout.time, layout.place))
         faults = {
             "more fields than the header has": pl.col("overflows"),
@@ -67,17 +67,17 @@ class Screening:
             | (lon > 360 + pl.col("side").clip(0, 30)),
             "on land far from any sea": _is_inland(lat, lon, pl.col("side")),
         }
-        for name in ["effort", *self.records.catches]:
+        for name in ["effort", *self.parser.catches]:
             faults[f"{name} is not a number"] = pl.col(name).is_nan()
             faults[f"negative {name}"] = pl.col(name) < 0
             faults[f"{name} above a billion"] = pl.col(name) > MOST_IN_A_ROW
         return faults
 
     def _hold(self, rows: pl.DataFrame, faults: dict[str, pl.Expr]) -> None:
-        sheet = self.records.sheet
+        sheet = self.parser.sheet
         cells = [
             pl.lit(f"{sheet.title(column)}=") + pl.col(column).cast(pl.String).fill_null("").str.head(100)
-            for column in self.records.mapped
+            for column in self.parser.mapped
         ]
         held = rows.select(
             file=pl.lit(sheet.name),
@@ -99,7 +99,7 @@ class Screening:
             f"{reason} in {count:,}, first on line {line}" for reason, count, line in reasons.head(3).rows()
         )
         return Refusal(
-            f"{self.records.sheet.name}: {self.quarantine.height:,} of {self._judged:,} rows are impossible, too many "
+            f"{self.parser.sheet.name}: {self.quarantine.height:,} of {self._judged:,} rows are impossible, too many "
             f"to set aside: {causes}. Mend them, or check `columns` and the source's other keys."
         )
 

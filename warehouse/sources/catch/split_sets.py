@@ -11,7 +11,7 @@ from pathlib import Path
 import polars as pl
 
 from warehouse.errors import Refusal
-from warehouse.sources.catch.records import Records
+from warehouse.sources.catch.parser import Parser
 
 CELLS = {
     "boat": "vessel",
@@ -26,9 +26,9 @@ WRITTEN_ONCE = ("lat", "lon", "effort")
 ALIKE = 0.75
 
 
-def check_splits(records: Records, files: Sequence[Path], notes: list[str]) -> None:
+def check_splits(parser: Parser, files: Sequence[Path], notes: list[str]) -> None:
     """The files hold the sheet's sets, each with its `kinds` of fish, its `last_line` and its count of `rows`."""
-    sets, cells = pl.scan_parquet(list(files), glob=False), CELLS | {name: name for name in records.factors}
+    sets, cells = pl.scan_parquet(list(files), glob=False), CELLS | {name: name for name in parser.factors}
     sets_by_boat = dict(sets.group_by("boat").len().collect().rows())
     count, is_apart, is_blank = sum(sets_by_boat.values()), pl.col("is_apart"), pl.col("is_blank")
     for cell, title in cells.items():
@@ -53,9 +53,9 @@ def check_splits(records: Records, files: Sequence[Path], notes: list[str]) -> N
         elif cell not in ("day", "set_code"):
             is_doubtful |= pl.col("has_code") & pl.col("has_boat")
         doubts = twins.with_columns(is_split=is_split).filter(pl.col("is_split") | is_doubtful)
-        doubts = doubts.filter(~pl.col("month").is_in(records.source.accept)).sort(~pl.col("is_split"), "lines")
+        doubts = doubts.filter(~pl.col("month").is_in(parser.source.accept)).sort(~pl.col("is_split"), "lines")
         for (one, other), month, is_certain in doubts.select("lines", "month", "is_split").head(1).rows():
-            lines = f"{records.sheet.name}, lines {one} and {other}"
+            lines = f"{parser.sheet.name}, lines {one} and {other}"
             if is_certain:
                 raise Refusal(
                     f"{lines}: these seem to be rows of one set, but differ in the {title}, so its effort would count "

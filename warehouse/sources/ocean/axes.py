@@ -35,14 +35,14 @@ def find_axes(dataset: xr.Dataset, variable: str) -> dict[str, str]:
         for name, each in sorted(dataset.variables.items(), key=lambda item: (item[0] not in own, -item[1].ndim))
         if name != variable and (set(each.dims) <= set(field.dims) or each.size == 1)
     }
-    clues = sorted(
-        (clue, place, axis, name)
+    ranked = sorted(
+        (rank, place, axis, name)
         for place, (name, each) in enumerate(candidates.items())
         for axis in AXES
-        if each.ndim in ((1, 2) if axis in ("lat", "lon") else (0, 1)) and (clue := _clue(axis, name, each))
+        if each.ndim in ((1, 2) if axis in ("lat", "lon") else (0, 1)) and (rank := _match_rank(axis, name, each))
     )
     axes: dict[str, str] = {}
-    for *_, axis, name in clues:
+    for *_, axis, name in ranked:
         if name not in axes.values():
             axes.setdefault(axis, name)
     plane = {dim for axis in ("lat", "lon") if axis in axes for dim in candidates[axes[axis]].dims}
@@ -57,14 +57,14 @@ def find_axes(dataset: xr.Dataset, variable: str) -> dict[str, str]:
     return axes
 
 
-def _clue(axis: str, name: str, candidate: xr.Variable) -> int:
+def _match_rank(axis: str, name: str, candidate: xr.Variable) -> int:
     """1 for CF metadata, 2 for a usual name, 3 for a letter alone, and 0 for none."""
     (cf_name, letter, usual), stated = AXES[axis], candidate.attrs
     by_metadata = any(str(stated.get(key)) in values for key, values in coordinate_criteria[cf_name].items())
     if axis == "time":
         by_metadata = " since " in str(stated.get("units")) and "reference" not in str(stated.get("standard_name"))
-    clues = [by_metadata, re.fullmatch(usual, name, re.IGNORECASE), letter in (name.upper(), stated.get("axis"))]
-    return next((rank for rank, clue in enumerate(clues, 1) if clue), 0)
+    tests = [by_metadata, re.fullmatch(usual, name, re.IGNORECASE), letter in (name.upper(), stated.get("axis"))]
+    return next((rank for rank, matches in enumerate(tests, 1) if matches), 0)
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,7 +18,7 @@ from warehouse.grid import Grid
 from warehouse.sources.ocean.file import OceanFile
 from warehouse.sources.ocean.periods import Feed
 from warehouse.sources.ocean.regridding import Regridder
-from warehouse.sources.ocean.series import NoCompletePeriod, Series
+from warehouse.sources.ocean.stack import FileStack, NoCompletePeriod
 from warehouse.sources.ocean.steps import MONTH, days_covered
 
 VALUES_AT_ONCE = 4_000_000
@@ -70,45 +70,45 @@ def reduce(files: Sequence[Path], name: str, source: OceanSource, targets: Seque
     """Each complete period of each target and variable once, a year or less at a time."""
     if not files:
         return
-    series, has_values = Series(files, name, source), set()
-    for reduced in _batches(series, targets):
+    stack, has_values = FileStack(files, name, source), set()
+    for reduced in _batches(stack, targets):
         has_values.add(bool(reduced.coverage.any()))
         yield reduced
     # Files that hold values elsewhere are sound, and the checks will ask about the box.
     everywhere = (Target(GLOBE, target.calendar) for target in targets)
-    if has_values == {False} and not any(each.coverage.any() for each in _batches(series, list(everywhere))):
+    if has_values == {False} and not any(each.coverage.any() for each in _batches(stack, list(everywhere))):
         where = "at depths_m" if source.depths_m else "anywhere"
-        raise NoCompletePeriod(f"{series.label}: {source.variable} is empty: it has no valid value {where}")
+        raise NoCompletePeriod(f"{stack.label}: {source.variable} is empty: it has no valid value {where}")
 
 
-def _batches(series: Series, targets: Sequence[Target]) -> Iterator[Reduced]:
+def _batches(stack: FileStack, targets: Sequence[Target]) -> Iterator[Reduced]:
     with ThreadPoolExecutor(WORKERS) as pool:
         running: deque[Future[Reduced]] = deque()
-        for job in _jobs(series, targets):
+        for job in _jobs(stack, targets):
             running.append(pool.submit(job))
             if len(running) > WORKERS:
                 yield running.popleft().result()
         yield from (future.result() for future in running)
 
 
-def _jobs(series: Series, targets: Sequence[Target]) -> Iterator[Callable[[], Reduced]]:
+def _jobs(stack: FileStack, targets: Sequence[Target]) -> Iterator[Callable[[], Reduced]]:
     """A year at a time for all targets, so that each finds that year's file open and its chunks in the cache."""
-    source, regridders = series.source, cache(partial(series.regridders, most_pixels=VALUES_AT_ONCE))
-    feeds = {calendar: series.periods(calendar) for calendar in dict.fromkeys(target.calendar for target in targets)}
-    depths = dict(zip(source.variables(series.name), source.depths_m or [None], strict=True))
+    source, regridders = stack.source, cache(partial(stack.regridders, most_pixels=VALUES_AT_ONCE))
+    feeds = {calendar: stack.periods(calendar) for calendar in dict.fromkeys(target.calendar for target in targets)}
+    depths = dict(zip(source.variables(stack.name), source.depths_m or [None], strict=True))
 
     def reduced(target: Target, variable: str, batch: dict[int, Feed], bands: list[Regridder]) -> Reduced:
-        fields = (series.composites(list(batch.values()), depths[variable], band, VALUES_AT_ONCE) for band in bands)
+        fields = (stack.composites(list(batch.values()), depths[variable], band, VALUES_AT_ONCE) for band in bands)
         parts = zip(*map(Regridder.to_cells, bands, fields), strict=True)
         values, coverage = (np.concatenate(each, axis=1) for each in parts)
-        paths = [list(series.holders[max(feed)])[-1].path for feed in batch.values()]
+        paths = [list(stack.holders[max(feed)])[-1].path for feed in batch.values()]
         return Reduced(target, variable, np.array(list(batch)), values, coverage, paths)
 
     years = sorted({period // calendar.per_year for calendar in feeds for period in feeds[calendar]})
     for year, target in product(years, dict.fromkeys(targets)):
         feed, per_year = feeds[target.calendar], target.calendar.per_year
         layouts = {
-            period: series.layouts(feed[period])
+            period: stack.layouts(feed[period])
             for period in range(year * per_year, (year + 1) * per_year)
             if period in feed and (source.climatology or target.wants(period))
         }

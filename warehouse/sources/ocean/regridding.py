@@ -42,7 +42,7 @@ class Axis:
         return csr_array((1 / count[cell], (cell, pixel)), shape=(len(cells), len(centres)))
 
     def _interpolation(self, centres: np.ndarray, cells: np.ndarray, wanted: np.ndarray, reach: float) -> csr_array:
-        """Linear between two centres; at the files' edge, the last pixel serves as far as its `reach`."""
+        """Linear between two centres; at the files' edge, the last pixel is used as far as its `reach`."""
         padded = np.concatenate([[-1e9], centres, [1e9]])
         after = np.searchsorted(padded, cells)
         back, on = cells - padded[after - 1], padded[after] - cells

@@ -1,4 +1,4 @@
-"""Turns a sheet's rows into records with the same columns whatever the format."""
+"""Parses a sheet's rows into the same columns whatever the format."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
@@ -15,7 +15,7 @@ CORNER_TO_CENTRE = {"point": (0, 0), "centre": (0, 0), "south-west": (0.5, 0.5),
 NO_TEXT = pl.lit(None, pl.String)
 
 
-class Records:
+class Parser:
     """A block has the `mapped` columns as they were written, `line`, `overflows`, and:
 
     - `day`, with `is_monthly` where that stands for its whole month;
@@ -43,7 +43,7 @@ class Records:
                 *(spelling.by_distinct(rows[column], spelling.code) for column in set(layout.words)),
                 *self._places(rows),
             )
-            records = values.select(
+            parsed = values.select(
                 *rows.select(*self.mapped, "line", "overflows"),
                 *self._times(rows),
                 *self._centres(),
@@ -58,7 +58,7 @@ class Records:
             )
             for cause, is_refused in layout.refused.items():
                 self.sheet.refuse(values.with_columns(rows["line"]).filter(is_refused), cause)
-            yield records.filter(pl.any_horizontal(pl.col("day", "lat", "lon", "effort").is_not_null()))
+            yield parsed.filter(pl.any_horizontal(pl.col("day", "lat", "lon", "effort").is_not_null()))
 
     def _left_out(self, rows: pl.DataFrame) -> pl.Expr:
         reasons = dict(self.layout.left_out)

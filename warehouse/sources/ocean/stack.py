@@ -22,7 +22,7 @@ class NoCompletePeriod(Refusal):
     """The files are sound, but fill no period."""
 
 
-class Series:
+class FileStack:
     def __init__(self, paths: Sequence[Path], name: str, source: OceanSource) -> None:
         self.name, self.source, self.storage = name, source, Storage(source)
         self.files = [OceanFile(path, source) for path in sorted(paths)]

@@ -10,7 +10,7 @@ KEPT_UNUSED = timedelta(days=90)
 NOTES = ".notes.json"
 
 
-class Shelf:
+class Cache:
     """Named by a hash of the request, so that a changed configuration never takes old files for its own."""
 
     def __init__(self, parent: Path, request: object, today: date) -> None:

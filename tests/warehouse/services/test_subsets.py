@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from warehouse.grid import Grid
-from warehouse.services import plan
+from warehouse.services import subsets
 from warehouse.services.service import Catalogue
 
 GRIDS = st.builds(
@@ -26,7 +26,7 @@ GRIDS = st.builds(
 def test_the_windows_hold_every_sampled_pixel_within_a_pixel_of_any_grid(grids, first_lon, direction, stride):
     catalogue = Catalogue([], np.arange(-89.5, 90)[::direction], first_lon + np.arange(360), np.zeros(1))
     asked = np.zeros((180, 360), bool)
-    for rows, columns in (window for box in plan.boxes(grids) for window in plan.windows(catalogue, box, stride)):
+    for rows, columns in (window for box in subsets.boxes(grids) for window in subsets.windows(catalogue, box, stride)):
         assert len(rows) > 1 and len(columns) > 1
         asked[np.ix_(rows, columns)] = True
     for grid in grids:

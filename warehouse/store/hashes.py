@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 
-def file_stamp(path: Path) -> str:
+def file_signature(path: Path) -> str:
     """Changes whenever the file does: the change time moves even if a copy keeps the size and modification time."""
     status = path.stat()
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
