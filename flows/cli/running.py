@@ -13,6 +13,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from flows.cli.interrupts import stopping_on_ctrl_c
 from flows.outcome import FAILED
 from warehouse.errors import Refusal
 from warehouse.home import Home
@@ -118,7 +119,12 @@ def start_flow(command: str, config: Path, home: Home, **parameters: Any) -> Non
 
     _require_room(home)
     say = partial(print, file=sys.stderr)
-    with holding(home, command, say), prefect_server(home) as wait, _server_failures_explained(home):
+    with (
+        stopping_on_ctrl_c(),
+        holding(home, command, say),
+        prefect_server(home) as wait,
+        _server_failures_explained(home),
+    ):
         module, _, flow = FLOWS[command].partition(":")
         chosen = getattr(import_module(module), flow)
         if not home.warehouse.exists():  # a first run needs these, and the server is still setting itself up
