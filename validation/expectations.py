@@ -1,12 +1,12 @@
 """Expectations that read as sentences."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import great_expectations.expectations as gxe
-from great_expectations.expectations.expectation import Expectation
-from great_expectations.expectations.metadata_types import FailureSeverity
+from great_expectations.expectations import Expectation
 
-ERROR, WARNING = FailureSeverity.CRITICAL, FailureSeverity.WARNING
+ERROR, WARNING = "critical", "warning"
 LARGEST = 1e30  # a bound that refuses infinity
 
 
@@ -26,13 +26,13 @@ def unique(columns: Sequence[str], description: str) -> Expectation:
     return gxe.ExpectCompoundColumnsToBeUnique(column_list=list(columns), description=description)
 
 
-def known(column: str, description: str = "", severity: FailureSeverity = ERROR) -> Expectation:
+def known(column: str, description: str = "", severity: Any = ERROR) -> Expectation:
     return gxe.ExpectColumnValuesToNotBeNull(
         column=column, description=description or f"{column} is never missing", severity=severity
     )
 
 
-def between(column: str, low: float, high: float, description: str, severity: FailureSeverity = ERROR) -> Expectation:
+def between(column: str, low: float, high: float, description: str, severity: Any = ERROR) -> Expectation:
     return gxe.ExpectColumnValuesToBeBetween(
         column=column, min_value=low, max_value=high, description=description, severity=severity
     )

@@ -7,15 +7,12 @@ from typing import Any
 
 import great_expectations as gx
 import polars as pl
-from great_expectations.data_context.types.base import (
-    DataContextConfig,
-    InMemoryStoreBackendDefaults,
-    ProgressBarsConfig,
-)
-from great_expectations.expectations.expectation import Expectation
+from great_expectations.data_context.types.base import DataContextConfig, InMemoryStoreBackendDefaults
+from great_expectations.expectations import Expectation
+
+from validation.expectations import WARNING
 
 FAILED_ROWS_KEPT = 20
-COUNTS = ("element_count", "unexpected_count", "unexpected_percent", "missing_count", "observed_value")
 
 Place = Callable[[Mapping[str, Any]], str]
 
@@ -26,25 +23,14 @@ class Verdict:
     expectation: str
     severity: str  # "error" or "warning"
     success: bool
+    rows: int
     failed_rows: int
     message: str | None  # names the place, and never the values
     examples: list[dict[str, Any]]  # the first rows that failed; private
-    result: gx.core.ExpectationValidationResult  # without values, for the Data Docs
 
     @property
     def refuses(self) -> bool:
         return self.severity == "error" and not self.success
-
-
-def new_context() -> Any:
-    return gx.get_context(
-        mode="ephemeral",
-        project_config=DataContextConfig(
-            store_backend_defaults=InMemoryStoreBackendDefaults(init_temp_docs_sites=False),
-            analytics_enabled=False,
-            progress_bars=ProgressBarsConfig(globally=False),
-        ),
-    )
 
 
 def judge(subject: str, rows: pl.DataFrame, expectations: Sequence[Expectation], place: Place) -> list[Verdict]:
@@ -62,12 +48,21 @@ def judge(subject: str, rows: pl.DataFrame, expectations: Sequence[Expectation],
 
 @cache
 def _whole_frame() -> Any:
-    frames = new_context().data_sources.add_pandas("fishcast").add_dataframe_asset("frames")
+    config = DataContextConfig(
+        store_backend_defaults=InMemoryStoreBackendDefaults(init_temp_docs_sites=False),
+        analytics_enabled=False,
+        progress_bars={"globally": False},  # type: ignore[arg-type]
+    )
+    frames = (
+        gx.get_context(mode="ephemeral", project_config=config)
+        .data_sources.add_pandas("fishcast")
+        .add_dataframe_asset("frames")
+    )
     return frames.add_batch_definition_whole_dataframe("whole")
 
 
 def _verdict(subject: str, rows: pl.DataFrame, result: Any, place: Place) -> Verdict:
-    expectation = result.expectation_config
+    expectation = result.expectation
     failed = result.result.get("unexpected_count") or 0
     examples = rows[result.result.get("partial_unexpected_index_list") or []].to_dicts()
     if result.success:
@@ -79,9 +74,10 @@ def _verdict(subject: str, rows: pl.DataFrame, result: Any, place: Place) -> Ver
         message = f"{subject}: {place(examples[0])}{more}: expected that {expectation.description}"
     else:
         message = f"{subject}: expected that {expectation.description}"
-    result.result = {key: value for key, value in result.result.items() if key in COUNTS}
-    severity = "warning" if expectation.severity == "warning" else "error"
-    return Verdict(subject, expectation.description, severity, bool(result.success), failed, message, examples, result)
+    severity = "warning" if expectation.severity == WARNING else "error"
+    return Verdict(
+        subject, expectation.description, severity, bool(result.success), len(rows), failed, message, examples
+    )
 
 
 def _crash(information: Mapping[str, Any]) -> str:

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from flows.cli import outputs, projects, reading, running
+from flows.cli import outputs, projects, reading, running, status
 from flows.outcome import FAILED, INTERRUPTED, cause_of, is_interruption
 from warehouse.home import Home
 
@@ -22,7 +22,7 @@ for command in (
     running.backtest,
     running.reproduce,
     reading.sql,
-    reading.status,
+    status.status,
     outputs.report,
     outputs.export,
     running.serve,

@@ -1,4 +1,4 @@
-"""The commands that read the published file. They import little but DuckDB, so they answer at once."""
+"""`fishcast sql`, and how answers are printed. It imports little but DuckDB, so it answers at once."""
 
 import csv
 import json
@@ -35,31 +35,14 @@ def sql(
             raise Refusal(str(error)) from None
 
 
-def status(
-    context: typer.Context,
-    sources: Annotated[bool, typer.Option("--sources", help="Check that each source can be reached.")] = False,
-    quarantine: Annotated[bool, typer.Option("--quarantine", help="List the rows that were set aside.")] = False,
-) -> None:
-    """Show the last runs, the newest forecasts and the age of their inputs."""
-    from flows import status as sections
-
-    if sources:
-        sections.print_sources(context.obj.config)
-    elif quarantine:
-        sections.print_quarantine(context.obj.home)
-    else:
-        sections.print_status(context.obj.home)
-
-
 def print_table(result: Any) -> None:
+    from tabulate import tabulate
+
     header, rows = _names(result), list(islice(_rows(result), MOST_TABLE_ROWS + 1))
-    cells = [header, *([_shown(value) for value in row] for row in rows[:MOST_TABLE_ROWS])]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    is_number = [any(_is_number(row[place]) for row in rows) for place in range(len(header))]
-    cells.insert(1, ["-" * width for width in widths])
-    for row in cells:
-        aligned = zip(row, widths, is_number, strict=True)
-        print("  ".join(text.rjust(width) if right else text.ljust(width) for text, width, right in aligned).rstrip())
+    sides = ["right" if any(map(_is_number, column)) else "left" for column in zip(*rows, strict=True)]
+    texts = [map(_shown, row) for row in rows[:MOST_TABLE_ROWS]]
+    # Left to itself, tabulate would read a vessel called 007 as a number.
+    print(tabulate(texts, list(map(_shown, header)), colalign=sides, disable_numparse=True, preserve_whitespace=True))
     if len(rows) > MOST_TABLE_ROWS:
         result.abort()
         print(f"(only the first {MOST_TABLE_ROWS:,} rows; --format csv gives all)")

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from flows.status import print_status
+from flows.cli.status import print_status
 from warehouse.errors import Refusal
 from warehouse.exports.selection import chosen_forecasts
 from warehouse.store.reading import published

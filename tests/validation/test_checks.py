@@ -1,9 +1,11 @@
+import re
 from datetime import date
 
 import numpy as np
 import polars as pl
 import pytest
 
+from validation.data_docs import subject_page
 from validation.expectations import known
 from validation.inputs import check_catch, check_ocean, check_periods
 from validation.outputs import check_features, check_forecasts
@@ -44,7 +46,9 @@ def test_bad_catch_is_refused_with_its_place_and_without_its_value(change, cause
     verdicts = check_catch("catch.a", second_row(CATCH, **change), "tonnes per day")
     assert "input.csv, line 3, 2020-01-01, cell at lat 7.5, lon 172.5" in refusals(verdicts)
     assert cause in refusals(verdicts)
-    assert "731" not in refusals(verdicts) + str([verdict.result for verdict in verdicts])
+    page = subject_page("tuna: catch.a", "today", verdicts, is_simulated=False)
+    assert "731" not in refusals(verdicts) + page
+    assert re.search(rf"✗ error</td>\s*<td>[^<]*{cause}</td>\s*<td>2</td>\s*<td>1</td>", page)
 
 
 def test_one_cell_over_a_fish_a_hook_warns_but_a_whole_file_is_refused():

@@ -1,10 +1,10 @@
 """Puts the contents, the scripts and the plotting library into one file."""
 
 from datetime import UTC, date, datetime
-from importlib.util import find_spec
 from operator import contains
 from pathlib import Path
 
+from bokeh.resources import Resources
 from duckdb import DuckDBPyConnection
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -41,12 +41,9 @@ def write_report(db: DuckDBPyConnection, path: Path, is_private: bool = False) -
 
 
 def _scripts() -> list[str]:
-    """Only Bokeh's JavaScript is used, so its slow Python package is found without being imported."""
-    spec = find_spec("bokeh")
-    assert spec and spec.origin
-    bokeh, own = Path(spec.origin).parent / "server" / "static" / "js", Path(__file__).with_name("scripts")
-    paths = [bokeh / "bokeh.min.js", bokeh / "bokeh-api.min.js", *sorted(own.glob("*.js"))]
-    return [path.read_text(encoding="utf-8") for path in paths]
+    bokeh = Resources("inline", components=["bokeh", "bokeh-api"], log_level="warn").js_raw
+    own = sorted(Path(__file__).with_name("scripts").glob("*.js"))
+    return [*bokeh, *(path.read_text(encoding="utf-8") for path in own)]
 
 
 def _figure(value: float | None, decimals: int, sign: str = "") -> str:

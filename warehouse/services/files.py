@@ -3,13 +3,14 @@
 import filecmp
 import re
 import zipfile
+from collections import defaultdict
 from collections.abc import Callable
 from email.message import Message
-from html.parser import HTMLParser
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urldefrag, urljoin, urlsplit
 
 import httpx
+from bs4 import BeautifulSoup
 
 from warehouse.config.section import is_url
 from warehouse.errors import Refusal
@@ -51,9 +52,10 @@ def locate(location: str, client: Client, last_time: str | None = None) -> str:
     page, name = urldefrag(location)
     if "." not in name[1:]:
         return page
-    parser = _Links()
-    parser.feed(client.text(page, is_page=True))
-    links = {url: words for href, words in parser.links.items() if is_url(url := urljoin(page, href))}
+    links: dict[str, str] = defaultdict(str)  # each target, with the titles and texts of the links to it
+    for link in BeautifulSoup(client.text(page, is_page=True), "html.parser").select("a[href]"):
+        if is_url(url := urljoin(page, str(link["href"]))):
+            links[url] += f" {link.get('title', '')} {link.get_text(' ')}"
     stem, suffix = unquote(name).lower().rsplit(".", 1)
     mention = re.compile(rf"(?<!\w){re.escape(stem)}(\.{re.escape(suffix)}|(?![\w.]))")
     if named := [url for url, words in links.items() if mention.search(f"{unquote(url)} {words}".lower())]:
@@ -67,28 +69,6 @@ def locate(location: str, client: Client, last_time: str | None = None) -> str:
         except NotFound:
             continue
     raise Refusal(f"{shown(page)}: no link there leads to {name}; find the file's address and set path to that")
-
-
-class _Links(HTMLParser):
-    """Each link's target, with its title and text."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.links: dict[str, str] = {}
-        self._inside: str | None = None
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        if tag == "a":
-            self._inside = dict(attrs).get("href")
-            self.handle_data(dict(attrs).get("title") or "")
-
-    def handle_data(self, data: str) -> None:
-        if self._inside:
-            self.links[self._inside] = f"{self.links.get(self._inside, '')} {data}"
-
-    def handle_endtag(self, tag: str) -> None:
-        if tag == "a":
-            self._inside = None
 
 
 def _name_given(response: httpx.Response) -> str:

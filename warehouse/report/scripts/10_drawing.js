@@ -1,6 +1,5 @@
 // What the map and the charts share.
 "use strict";
-Bokeh.set_log_level("warn");
 
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 
@@ -42,12 +41,12 @@ function stillOf(view) {
   return still;
 }
 
-// Replaces whatever plot the holder shows, and gives its view; `plot` may be null.
+// Replaces whatever plot the holder shows; `plot` may be null.
 function showIn(holder, plot) {
   views.set(
     holder,
     Promise.resolve(views.get(holder)).then(async (old) => {
-      old?.model.document.views_manager.clear();
+      old?.model.document.clear();
       holder.replaceChildren();
       if (!plot) return null;
       const view = await Bokeh.Plotting.show(plot, holder);

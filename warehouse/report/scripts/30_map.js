@@ -2,6 +2,7 @@
 "use strict";
 
 const AXIS_PIXELS = 62,
+  BORDER_PIXELS = 4,
   NARROWEST_PIXELS = 200;
 
 function setGraticule(axis, from, to, pixels, hemispheres) {
@@ -23,7 +24,7 @@ function emptyMap({ west, south, east, north }, room, zoom) {
     frame_width: width,
     frame_height: height,
     background_fill_color: colour("sea"),
-    min_border: 4,
+    min_border: BORDER_PIXELS,
   });
   setGraticule(plot.xaxes[0], west, east, width, "EW");
   setGraticule(plot.yaxes[0], south, north, 1.2 * height, "NS");

@@ -13,19 +13,22 @@ function chooser(section, data) {
   const cellAt = ({ x, y }) =>
     map.cells.find((cell) => Math.abs(cell.x - x) <= side / 2 && Math.abs(cell.y - y) <= side / 2);
 
+  // The axes lie left and below, so the frame is measured from the plot's top right corner.
   function pixelOf({ x, y }) {
-    const { x_scale, y_scale } = map.view.frame,
-      corner = map.view.el.getBoundingClientRect();
-    return [corner.x + x_scale.compute(x), corner.y + y_scale.compute(y)];
+    const { west, south, east, north } = data.map.frame,
+      { right, top } = pane.querySelector(".map").firstElementChild.getBoundingClientRect();
+    return [
+      right - BORDER_PIXELS - (map.plot.frame_width * (east - x)) / (east - west),
+      top + BORDER_PIXELS + (map.plot.frame_height * (north - y)) / (north - south),
+    ];
   }
 
   function cellUnder({ clientX, clientY }) {
-    const { x_scale, y_scale } = map.view.frame,
-      corner = map.view.el.getBoundingClientRect();
+    const [[x0, y0], [x1, y1]] = [0, 1].map((degrees) => pixelOf({ x: degrees, y: degrees }));
     const isUnder = ([x, y]) => Math.hypot(x - clientX, y - clientY) <= BADGE_PIXELS / 2;
     return (
       map.badges.find((badge) => isUnder(pixelOf(badge)))?.cell ??
-      cellAt({ x: x_scale.invert(clientX - corner.x), y: y_scale.invert(clientY - corner.y) })
+      cellAt({ x: (clientX - x0) / (x1 - x0), y: (clientY - y0) / (y1 - y0) })
     );
   }
 

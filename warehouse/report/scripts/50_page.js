@@ -30,13 +30,13 @@ function prepare(section) {
     // Holding the height keeps the page from jumping while the plots are replaced.
     section.style.minHeight = `${section.offsetHeight}px`;
     section.setAttribute("aria-busy", true);
-    const [view] = await Promise.all([
+    await Promise.all([
       showIn(part(".map"), map.plot),
       showIn(part(".outcomes"), outcomesChart(data.outcomes[lead])),
       showIn(part(".skill"), skillChart(data.skill, lead)),
     ]);
     if (map !== newest) return;
-    chooseOn({ ...map, view, cells, lead });
+    chooseOn({ ...map, cells, lead });
     section.style.minHeight = "";
     section.setAttribute("aria-busy", false);
   }

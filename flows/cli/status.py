@@ -1,13 +1,13 @@
-"""What `fishcast status` prints."""
+"""`fishcast status`."""
 
 from pathlib import Path
+from typing import Annotated
 
-import duckdb
+import typer
 
 from flows.cli.reading import print_table
 from warehouse.errors import Refusal
 from warehouse.home import Home
-from warehouse.store.reading import published
 
 NEWEST = "(SELECT DISTINCT fishery, issued, run_id, model_id FROM latest_forecasts)"
 SECTIONS = {
@@ -40,7 +40,23 @@ SECTIONS = {
 }
 
 
+def status(
+    context: typer.Context,
+    sources: Annotated[bool, typer.Option("--sources", help="Check that each source can be reached.")] = False,
+    quarantine: Annotated[bool, typer.Option("--quarantine", help="List the rows that were set aside.")] = False,
+) -> None:
+    """Show the last runs, the newest forecasts and the age of their inputs."""
+    if sources:
+        print_sources(context.obj.config)
+    elif quarantine:
+        print_quarantine(context.obj.home)
+    else:
+        print_status(context.obj.home)
+
+
 def print_status(home: Home) -> None:
+    from warehouse.store.reading import published
+
     with published(home) as db:
         is_simulated = db.execute("FROM runs WHERE is_simulated").fetchall()
         print(f"{home.published}{' (simulated data)' if is_simulated else ''}")
@@ -52,6 +68,8 @@ def print_status(home: Home) -> None:
 
 def print_quarantine(home: Home) -> None:
     """The one reader of the private warehouse: these rows are never published."""
+    import duckdb
+
     if not home.warehouse.exists():
         raise Refusal(f"there is no warehouse at {home.warehouse}; use `fishcast ingest`, or --home")
     try:
