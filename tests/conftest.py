@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from tests import clock
+
 ROOT = Path(__file__).parent.parent
 
 
@@ -12,3 +14,9 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("FISHCAST_DATA does not point to the real data")
     return folder
+
+
+@pytest.fixture
+def today():
+    with clock.on_day():
+        yield clock.TODAY

@@ -8,6 +8,7 @@ from unittest import mock
 import pytest
 
 from flows.server import prefect_server
+from tests import clock
 from tests.flows.boats import PROJECT
 from tests.flows.site import Site
 from warehouse.home import Home
@@ -38,10 +39,11 @@ def in_process(prefect_environment):
 
 @pytest.fixture(scope="session")
 def fishcast(prefect_environment):
-    """Runs the real command."""
+    """Runs the real command; with `fixed_day`, on the day of the `today` fixture."""
 
-    def run(*arguments, status=0, **options):
-        command = [Path(sys.executable).with_name("fishcast"), *map(str, arguments)]
+    def run(*arguments, status=0, fixed_day=False, **options):
+        program = [sys.executable, "-P", clock.__file__] if fixed_day else [Path(sys.executable).with_name("fishcast")]
+        command = [*program, *map(str, arguments)]
         done = subprocess.run(command, capture_output=True, text=True, **{"env": prefect_environment} | options)
         assert done.returncode == status, done.stderr
         return done

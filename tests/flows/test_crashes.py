@@ -24,6 +24,19 @@ HELD = (
     "SELECT variable, period_start, lat, lon, value FROM ocean ORDER BY ALL",
 )
 FILES = {"warehouse.duckdb", "warehouse.lock", "fishcast.duckdb", "report.html", "data-docs", "downloads"}
+# The command, which stands still as soon as it has made a file. Python tells the hook before it renames or removes one.
+PAUSING = """
+import os, signal, sys
+from flows.cli.main import main
+
+def pause(*_, file=sys.argv.pop(1)):
+    if os.path.exists(file):
+        os.write(2, b"paused")
+        os.kill(os.getpid(), signal.SIGSTOP)
+
+sys.addaudithook(pause)
+main()
+"""
 
 
 def held(site):
@@ -63,8 +76,9 @@ def site(july, tmp_path):
 
 @pytest.fixture
 def start(prefect_environment, tmp_path):
-    def start(site, name="run", environment=prefect_environment):
-        return started([program("fishcast"), *site.options, *AUGUST], tmp_path / f"{name}.log", env=environment)
+    def start(site, name="run", environment=prefect_environment, pause_at=None):
+        command = [program("python"), "-c", PAUSING, pause_at] if pause_at else [program("fishcast")]
+        return started([*command, *site.options, *AUGUST], tmp_path / f"{name}.log", env=environment)
 
     return start
 
@@ -78,14 +92,15 @@ def assert_put_right(site, august):
 
 
 def test_a_kill_while_publishing_leaves_the_last_snapshot_and_no_server(site, july, august, start, prefect_environment):
-    with start(site, environment=without_server(prefect_environment)) as run:
-        run.until_it_says("forecast by")
-        run.until((site.home.scratch / "fishcast.duckdb").exists, every=0.001)
+    draft = site.home.scratch / "fishcast.duckdb"
+    with start(site, environment=without_server(prefect_environment), pause_at=draft) as run:
+        run.until_it_says("paused")
         run.kill()
         assert run.status() == -signal.SIGKILL
         assert run.family()
         until(lambda: all(map(is_gone, run.family())))
-    assert held(site) in (held(july), august)
+    assert draft.exists()
+    assert held(site) == held(july)
     site.run("2024-08", models=["climatology"])
     assert_put_right(site, august)
 
@@ -205,8 +220,8 @@ def test_a_stop_at_any_point_loses_nothing(july, august, start, tmp_path, stop):
 )
 def test_a_kill_while_an_empty_home_is_set_up_loses_nothing(july, start, prefect_environment, tmp_path, file):
     site, environment = Site(july.config, Home(tmp_path / "home")), without_server(prefect_environment)
-    with start(site, environment=environment) as run:
-        run.until((site.home.folder / file).exists, every=0.001)
+    with start(site, environment=environment, pause_at=site.home.folder / file) as run:
+        run.until_it_says("paused")
         run.kill()
         again = subprocess.run([program("fishcast"), *site.options, *AUGUST], env=environment, capture_output=True)
     assert again.returncode == 0, again.stderr

@@ -4,7 +4,7 @@ import io
 import re
 import zipfile
 from contextlib import closing
-from datetime import date
+from functools import partial
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 
 from flows.outcome import RunFailed
+from tests.clock import TODAY
 from tests.flows.site import Site
 from tests.warehouse.services.stand_ins import Product, Services, days, error, months, publish_wcpfc
 from warehouse.config.project import load_project
@@ -19,8 +20,8 @@ from warehouse.home import Home
 from warehouse.presets.presets import preset_text
 from warehouse.sources.indices import SEASONS
 
-NOW = np.datetime64(date.today(), "M")
-FIRST_YEAR = date.today().year - 6
+NOW = np.datetime64(TODAY, "M")
+FIRST_YEAR = TODAY.year - 6
 MONTHS = months(f"{FIRST_YEAR}-01", NOW - 1)
 PAGE = urlsplit(re.search(r"https://www.wcpfc\S+", preset_text("albacore"))[0]).path
 
@@ -44,7 +45,7 @@ def wcpfc_zip(name, degrees, effort, catches):
 
 
 @pytest.fixture
-def services(monkeypatch):
+def services(monkeypatch, today):
     """What the presets name, on coarser pixels."""
     monkeypatch.setenv("FISHCAST_PACE", "0")
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
@@ -64,11 +65,11 @@ def services(monkeypatch):
                 "chlor_a", "mg m-3", MONTHS[:-3], globe[0][::-1], globe[1], mean=0.3, swing=0.2
             ),
             "ncdcOisst21Agg": Product(
-                "sst", "degree_C", days(f"{FIRST_YEAR}-01-01", np.datetime64(date.today()) - 14), *globe, np.zeros(1)
+                "sst", "degree_C", days(f"{FIRST_YEAR}-01-01", np.datetime64(TODAY) - 14), *globe, np.zeros(1)
             ),
         }
         oni = [f"{SEASONS[day.month - 1]} {day.year} 27.00 {np.sin(day.month):.2f}" for day in MONTHS[:-2].tolist()]
-        pdo = [f"{year} " + " 0.5 -0.5" * 6 for year in range(FIRST_YEAR, date.today().year + 1)]
+        pdo = [f"{year} " + " 0.5 -0.5" * 6 for year in range(FIRST_YEAR, TODAY.year + 1)]
         running.files = {
             "/data/indices/oni.ascii.txt": "\n".join([" SEAS  YR   TOTAL   ANOM", *oni]).encode(),
             "/pub/data/cmb/ersst/v5/index/ersst.v5.pdo.dat": "\n".join(
@@ -102,10 +103,9 @@ def test_albacore_runs_then_outlasts_an_outage_until_its_data_is_too_old(
     services, initialised, fishcast, prefect_environment
 ):
     site, env = initialised("albacore"), prefect_environment | {"FISHCAST_PACE": "0", "NO_PROXY": "127.0.0.1"}
-    assert [line[:2] for line in fishcast(*site.options, "status", "--sources", env=env).stdout.splitlines()] == [
-        "ok"
-    ] * 5
-    assert "warning" not in fishcast(*site.options, "run", env=env).stderr
+    command = partial(fishcast, *site.options, env=env, fixed_day=True)
+    assert [line[:2] for line in command("status", "--sources").stdout.splitlines()] == ["ok"] * 5
+    assert "warning" not in command("run").stderr
     forecasts = "SELECT lead, lat, lon, cpue FROM latest_forecasts ORDER BY ALL"
     first = site.rows(forecasts)
     assert {lead for lead, *_ in first} == set(range(1, 7)) and all(cpue > 0 for *_, cpue in first)
@@ -115,8 +115,8 @@ def test_albacore_runs_then_outlasts_an_outage_until_its_data_is_too_old(
     ) == pytest.approx(sst.sel(latitude=slice(-15, -10.1), longitude=slice(180, 184.9)).mean().item())
 
     services.outage = error(503, "Service Unavailable")
-    assert fishcast(*site.options, "status", "--sources", env=env, status=1).stdout.count("HTTP 503") == 5
-    assert fishcast(*site.options, "run", env=env).stderr.count("HTTP 503") == 5
+    assert command("status", "--sources", status=1).stdout.count("HTTP 503") == 5
+    assert command("run").stderr.count("HTTP 503") == 5
     assert site.rows(forecasts) == first
     ages = dict(site.rows("SELECT DISTINCT source, age_months FROM input_ages"))
     assert ages["ocean.chl"] == ages["ocean.sst"] + 3
@@ -168,12 +168,12 @@ def test_squid_asks_for_a_logbook_then_runs_and_outlasts_a_host_that_refuses(ser
     site = initialised("squid")
     with pytest.raises(RunFailed, match=r"your-logbook\.csv"):
         site.run(None)
-    day = pd.date_range(f"{FIRST_YEAR}-01-01", date.today()).repeat(4)
+    day = pd.date_range(f"{FIRST_YEAR}-01-01", TODAY).repeat(4)
     chance = np.random.default_rng(0)
     sets = {"lat": (40, 42), "lon": (152, 154), "days": (1, 1), "squid_tonnes": (0, 5)}
     logbook = pd.DataFrame({"date": day} | {column: chance.uniform(*ends, len(day)) for column, ends in sets.items()})
     logbook[day.month.isin(range(7, 12))].to_csv(site.config.parent / "your-logbook.csv", index=False)
-    site.run(f"{date.today().year - 1}-08-05")
+    site.run(f"{TODAY.year - 1}-08-05")
     assert site.value("SELECT count(*) FROM latest_forecasts") == 6 * 24 * 40
 
     query = f"SELECT count(*), avg(value) FROM ocean WHERE variable = 'sst' AND year(period_start) = {FIRST_YEAR + 1}"

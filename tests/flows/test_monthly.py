@@ -2,7 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
-from datetime import date
+from datetime import date, timedelta
 
 import numpy as np
 import pytest
@@ -58,8 +58,8 @@ def test_a_month_with_new_ocean_and_no_new_catch_trains_nothing(site):
     assert site.rows("SELECT DISTINCT issued FROM latest_forecasts") == [(date(2024, 7, 1),)]
 
 
-def test_a_run_for_the_current_period_is_live_and_uses_all_it_has(site):
-    this_month = date.today().replace(day=1)
+def test_a_run_for_the_current_period_is_live_and_uses_all_it_has(site, today):
+    this_month = today.replace(day=1)
     write_demo(site.config.parent, this_month)
     site.keep_only("albacore")
     site.run(None, models=["persistence"])
@@ -125,9 +125,9 @@ def test_names_stay_text_from_the_configuration_to_every_output_format(site, fis
     assert name in fishcast("--home", site.home.folder, "status").stdout
 
 
-def test_an_issue_that_has_not_begun_is_refused(site):
+def test_an_issue_that_has_not_begun_is_refused(site, today):
     with pytest.raises(RunFailed, match="has not begun"):
-        site.run(f"{date.today().year + 1}-01")
+        site.run(f"{today + timedelta(31):%Y-%m}")
 
 
 def test_a_renamed_catch_source_keeps_the_forecasts_served_and_unchanged_sources_keep_their_checks(site):

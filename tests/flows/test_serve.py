@@ -122,11 +122,12 @@ def test_runs_missed_while_the_machine_was_off_make_the_current_issue(site, serv
         assert process.status() == 0
         assert all(map(is_gone, children))
         assert "Traceback" not in process.output
-    ((issued, rows, cells),) = site.rows(
-        "SELECT issued, count(*), count(DISTINCT (lead, lat, lon)) FROM forecasts "
-        "WHERE set_id IN (SELECT set_id FROM forecast_sets WHERE kind = 'live') GROUP BY issued"
+    # The scheduler keeps the real time, so a month may end between two of its runs.
+    ((issues, rows, cells),) = site.rows(
+        "SELECT list(DISTINCT issued), count(*), count(DISTINCT (issued, lead, lat, lon)) FROM forecasts "
+        "WHERE set_id IN (SELECT set_id FROM forecast_sets WHERE kind = 'live')"
     )
-    assert issued in months | {date.today().replace(day=1)}
+    assert issues and set(issues) <= months | {date.today().replace(day=1)}
     assert rows == cells
 
 

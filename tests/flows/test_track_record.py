@@ -1,25 +1,24 @@
 """The track record, through the real flows, under what users do to it."""
 
+from contextlib import ExitStack
 from datetime import date
 
 import polars as pl
 import pytest
 
 import models
-from flows import run
 from flows.outcome import RunFailed
 from flows.training import _shared_code
+from tests import clock
 from tests.flows.boats import DATE, logbook, write
 
 SCORES = "SELECT * FROM skill WHERE model = ? ORDER BY ALL"
 
 
 @pytest.fixture
-def on_day(monkeypatch):
-    def move(*day):
-        monkeypatch.setattr(run, "date", type("Clock", (), {"today": staticmethod(lambda: date(*day))}))
-
-    return move
+def on_day():
+    with ExitStack() as days:
+        yield lambda *day: days.enter_context(clock.on_day(date(*day)))
 
 
 def test_a_short_backtest_of_one_model_leaves_the_score_of_another(fleet):

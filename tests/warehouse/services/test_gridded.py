@@ -349,8 +349,8 @@ def test_requests_are_paced_and_retry_after_is_honoured(services, product, tmp_p
 
 
 @pytest.mark.parametrize("service", [erddap, psl])
-def test_a_probe_reports_the_newest_step_and_does_not_retry(services, product, service):
-    year = date.today().year - 1
+def test_a_probe_reports_the_newest_step_and_does_not_retry(services, product, service, today):
+    year = today.year - 1
     product.stamps = services.psl["sea/sst.{year}.nc"].stamps = months("2018-01", f"{year}-11")
     assert probe("sst", service(services)).endswith(f"sst up to {year}-11-01")
     assert len(services.requests) <= 2
