@@ -3,6 +3,7 @@
 import csv
 import json
 import math
+import re
 import sys
 from collections.abc import Iterator
 from decimal import Decimal
@@ -12,9 +13,9 @@ from typing import Annotated, Any, Literal
 import typer
 
 from warehouse.errors import Refusal
+from warehouse.exports.files import FORMULA_START
 
 MOST_TABLE_ROWS = 1000
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def sql(
@@ -30,7 +31,7 @@ def sql(
     with published(context.obj.home) as db:
         try:
             if result := db.execute(query):
-                {"table": print_table, "csv": _print_csv, "json": _print_json}[output](result)
+                PRINTERS[output](result)
         except duckdb.Error as error:
             raise Refusal(str(error)) from None
 
@@ -51,21 +52,27 @@ def print_table(result: Any) -> None:
 def _print_csv(result: Any) -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(_names(result))
-    # A spreadsheet would run text that starts like a formula.
+    is_formula = re.compile(FORMULA_START).match
     writer.writerows(
-        [f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_STARTS) else value for value in row]
+        [f"'{value}" if isinstance(value, str) and is_formula(value) else value for value in row]
         for row in _rows(result)
     )
 
 
 def _print_json(result: Any) -> None:
-    names = _names(result)
+    names: list[str] = []
+    for name in _names(result):  # an object would keep only the last of two equal names
+        while name in names:
+            name += "_1"
+        names.append(name)
     print("[", end="")
     for count, row in enumerate(_rows(result)):
-        finite = (None if isinstance(value, float) and not math.isfinite(value) else value for value in row)
-        text = json.dumps(dict(zip(names, finite, strict=True)), ensure_ascii=False, default=_plain)
+        text = json.dumps(dict(zip(names, map(_plain, row), strict=True)), ensure_ascii=False)
         print(",\n" if count else "", text, sep="", end="")
     print("]")
+
+
+PRINTERS = {"table": print_table, "csv": _print_csv, "json": _print_json}
 
 
 def _names(result: Any) -> list[str]:
@@ -82,7 +89,16 @@ def _is_number(value: object) -> bool:
 
 
 def _plain(value: object) -> object:
-    return float(value) if isinstance(value, Decimal) else str(value)
+    match value:
+        case None | int() | str():
+            return value
+        case float() | Decimal():
+            return float(value) if math.isfinite(value) else None  # JSON has no NaN
+        case list() | tuple():
+            return list(map(_plain, value))
+        case dict():
+            return {str(key): _plain(each) for key, each in value.items()}
+    return str(value)
 
 
 def _shown(value: object) -> str:

@@ -1,10 +1,12 @@
+import json
+
 import duckdb
 
-from flows.cli.reading import print_table
+from flows.cli.reading import PRINTERS
 
 
-def printed(query, capsys):
-    print_table(duckdb.connect().execute(query))
+def printed(query, capsys, output="table"):
+    PRINTERS[output](duckdb.connect().execute(query))
     return capsys.readouterr().out.splitlines()
 
 
@@ -24,3 +26,18 @@ def test_text_stays_text_and_numbers_line_up_on_the_right(capsys):
 def test_an_empty_answer_has_its_header_and_columns_may_share_a_name(capsys):
     header, _ = printed("SELECT 1 AS lead, 'a' AS lead WHERE false", capsys)
     assert header.split() == ["lead", "lead"]
+
+
+def test_json_keeps_columns_that_share_a_name(capsys):
+    (line,) = printed("SELECT a.cpue, b.cpue FROM (VALUES (1)) a(cpue), (VALUES (2)) b(cpue)", capsys, "json")
+    assert json.loads(line) == [{"cpue": 1, "cpue_1": 2}]
+
+
+def test_json_is_valid_inside_lists_and_maps_too(capsys):
+    query = "SELECT ['nan'::DOUBLE, 1.5] AS rates, MAP {DATE '2024-07-01': 2.50} AS by_month, true AS is_open"
+    (line,) = printed(query, capsys, "json")
+    assert json.loads(line) == [{"rates": [None, 1.5], "by_month": {"2024-07-01": 2.5}, "is_open": True}]
+
+
+def test_csv_disarms_a_formula_behind_a_space_and_leaves_numbers(capsys):
+    assert printed("SELECT ' =1+1' AS vessel, -17.5 AS lat", capsys, "csv") == ["vessel,lat", "' =1+1,-17.5"]

@@ -6,6 +6,9 @@ from pathlib import Path
 from warehouse.errors import Refusal
 from warehouse.permissions import make_ordinary
 
+# A spreadsheet runs a field that starts like this as a formula.
+FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
+
 
 @contextmanager
 def replacing(path: Path, *, is_database: bool = False) -> Iterator[Path]:

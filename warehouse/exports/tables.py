@@ -4,10 +4,8 @@ from pathlib import Path
 
 import polars as pl
 
+from warehouse.exports.files import FORMULA_START
 from warehouse.exports.selection import ExportedForecast
-
-# A spreadsheet runs a field that starts like this as a formula.
-FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
 
 
 def write_parquet(forecasts: list[ExportedForecast], path: Path) -> None:
