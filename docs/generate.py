@@ -2,6 +2,7 @@
 
 import json
 import sys
+from itertools import groupby
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -15,7 +16,8 @@ from warehouse.config.ocean import IndexSource, OceanSource
 from warehouse.config.port import Port
 from warehouse.config.project import Project
 from warehouse.home import Home
-from warehouse.store.dictionary import as_markdown
+from warehouse.store.database import Database
+from warehouse.store.dictionary import COLUMNS, RELATIONS
 from warehouse.store.reading import published
 
 SECTIONS: dict[str, type[BaseModel]] = {
@@ -67,6 +69,17 @@ def configuration_page() -> str:
                 choices = ", ".join(f"`{choice}`" for kind in kinds for choice in kind.get("enum", ()))
                 meaning = field.description + (f" One of {choices}." if choices else "")
                 lines.append(f"| `{key}` | {default} | {meaning} |")
+        lines.append("")
+    return "\n".join(lines)
+
+
+def as_markdown(db: Database) -> str:
+    about = {(schema, table): comment for schema, table, _, comment in db.execute(RELATIONS).fetchall()}
+    lines = []
+    for (schema, table), columns in groupby(db.execute(COLUMNS).fetchall(), key=lambda row: row[:2]):
+        name = f"{schema}.{table}".removeprefix("main.")
+        lines += [f"## {name}", "", about[schema, table], "", "| Column | Type | Meaning |", "|---|---|---|"]
+        lines += [f"| `{column}` | {kind} | {comment} |" for _, _, column, kind, comment in columns]
         lines.append("")
     return "\n".join(lines)
 

@@ -11,7 +11,7 @@ from models.central import thresholds
 from validation import scores
 from warehouse.calendar import Calendar
 from warehouse.config.project import Project
-from warehouse.ingest.sets.strata import FEWEST_VESSELS
+from warehouse.ingest.sets.vessels import too_few_vessels
 from warehouse.store.database import Database, replace, select
 from warehouse.store.outcomes import forecast_outcomes, mark_central, scoring_state, with_vessels
 from warehouse.store.standardised import store_later_observations
@@ -58,7 +58,9 @@ def store_scores(db: Database, project: Project, name: str, today: date) -> None
     replace(db, "reliability", scores.reliability(scored), fishery=name)
 
     recent = scores.recent_pairs(pairs)
-    is_private = project.catch[fishery.catch].format == "table"
-    outcomes = scores.outcomes(with_vessels(db, fishery, recent) if is_private else recent, FEWEST_VESSELS * is_private)
+    if project.catch[fishery.catch].format == "table":
+        outcomes = scores.outcomes(with_vessels(db, fishery, recent), too_few_vessels)
+    else:
+        outcomes = scores.outcomes(recent)
     about = select(db, "fisheries", fishery=name).select("unit", "is_simulated")
     replace(db, "recent_outcomes", outcomes.join(about, how="cross"), fishery=name)

@@ -10,12 +10,6 @@ ERROR, WARNING = "critical", "warning"
 LARGEST = 1e30  # a bound that refuses infinity
 
 
-def has_columns(columns: Sequence[str]) -> Expectation:
-    return gxe.ExpectTableColumnsToMatchSet(
-        column_set=list(columns), exact_match=False, description=f"it has the columns {', '.join(columns)}"
-    )
-
-
 def has_rows(description: str, least: int = 1, most: int | None = None) -> Expectation:
     return gxe.ExpectTableRowCountToBeBetween(min_value=least, max_value=most, description=description)
 

@@ -10,17 +10,7 @@ from typing import Any
 
 import polars as pl
 
-from validation.expectations import (
-    LARGEST,
-    WARNING,
-    at_most,
-    between,
-    has_columns,
-    has_rows,
-    known,
-    not_negative,
-    unique,
-)
+from validation.expectations import LARGEST, WARNING, at_most, between, has_rows, known, not_negative, unique
 from validation.verdicts import Verdict, judge
 
 CELL_KEY = ("period_start", "lat", "lon")
@@ -38,7 +28,6 @@ INDEX_SPREADS = 10
 
 def check_catch(subject: str, rows: pl.DataFrame, unit: str) -> list[Verdict]:
     expectations = [
-        has_columns([*CELL_KEY, "effort", "catch"]),
         has_rows("some fishing lies in the fishery's box and years; check lat, lon and start_year"),
         unique(CELL_KEY, "each cell has one row per period"),
         known("cpue"),
@@ -57,7 +46,7 @@ def check_catch(subject: str, rows: pl.DataFrame, unit: str) -> list[Verdict]:
             between("cpue", 0, MOST_FISH_PER_1000_HOOKS, "a cell has fewer fish than hooks", WARNING),
             between("cpue", 0, 100 * MOST_FISH_PER_1000_HOOKS, "no cell has over a hundred fish a hook"),
         ]
-    return judge(subject, rows, expectations, _place)
+    return judge(subject, rows, expectations)
 
 
 def check_history(subject: str, months: pl.DataFrame) -> list[Verdict]:
@@ -88,11 +77,10 @@ def check_ocean(subject: str, rows: pl.DataFrame, quantity: str) -> list[Verdict
     low, high, unit = OCEAN_RANGES.get(quantity, (-LARGEST, LARGEST, ""))
     plausible = f"{quantity} lies between {low} and {high} {unit}; check `units` and the fill value"
     expectations = [
-        has_columns([*CELL_KEY, "variable", "value"]),
         unique(("layer", "variable", *CELL_KEY), "each cell has one value per period"),
         between("value", low, high, plausible if unit else "values are finite; check the fill value"),
     ]
-    return judge(subject, rows, expectations, _place)
+    return judge(subject, rows, expectations)
 
 
 def check_index(subject: str, rows: pl.DataFrame) -> list[Verdict]:
@@ -104,7 +92,7 @@ def check_index(subject: str, rows: pl.DataFrame) -> list[Verdict]:
         unique(["period_start"], "each month appears once"),
         between("value", low - margin, high + margin, "no value is far from the rest; check the missing-value mark"),
     ]
-    return judge(subject, rows, expectations, _place)
+    return judge(subject, rows, expectations)
 
 
 def check_periods(subject: str, periods: pl.DataFrame, *, over_the_sea: bool) -> list[Verdict]:
@@ -134,10 +122,3 @@ def check_freshness(ages: pl.DataFrame, *, must_be_fresh: bool) -> list[Verdict]
     if must_be_fresh:
         expectations.append(at_most("age_months", "max_age_months", within_limit))
     return judge("freshness", ages.with_columns(lateness=pl.col("is_late").cast(int)), expectations, place)
-
-
-def _place(row: Mapping[str, Any]) -> str:
-    parts = [row["file"], row.get("line") and f"line {row['line']}", row.get("variable"), row["period_start"]]
-    if "lat" in row:
-        parts.append(f"cell at lat {row['lat']:g}, lon {row['lon']:g}")
-    return ", ".join(str(part) for part in parts if part)

@@ -1,8 +1,6 @@
 """What feature tables and forecasts must satisfy."""
 
-from collections.abc import Mapping
 from datetime import date
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -22,12 +20,8 @@ def check_features(model: str, rows: pl.DataFrame, issued: date) -> list[Verdict
         known("is_central"),
         between("days_before_issue", 1, 1e6, "every sample is from before the issue"),
     ]
-    return judge(
-        f"features.{model}",
-        keys.with_columns(days_before_issue=(issued - pl.col("period_start")).dt.total_days()),
-        expectations,
-        lambda row: f"{row['period_start']}, {_cell(row)}",
-    )
+    keys = keys.with_columns(days_before_issue=(issued - pl.col("period_start")).dt.total_days())
+    return judge(f"features.{model}", keys, expectations)
 
 
 def check_forecasts(model: str, rows: pl.DataFrame, lowest: np.ndarray, highest: np.ndarray) -> list[Verdict]:
@@ -50,8 +44,4 @@ def check_forecasts(model: str, rows: pl.DataFrame, lowest: np.ndarray, highest:
         ]
     if "cpue_p10" in figures:
         expectations.append(at_most("cpue_p10", "cpue_p90", "cpue_p10 is at most cpue_p90"))
-    return judge(f"forecasts.{model}", rows, expectations, lambda row: f"{row['target_start']}, {_cell(row)}")
-
-
-def _cell(row: Mapping[str, Any]) -> str:
-    return f"cell at lat {row['lat']:g}, lon {row['lon']:g}"
+    return judge(f"forecasts.{model}", rows, expectations)

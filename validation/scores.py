@@ -4,6 +4,8 @@ A model is scored on all its own rows, and beside climatology in the periods tha
 did or lacks never moves its score.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 import polars as pl
 
@@ -85,12 +87,11 @@ def recent_pairs(pairs: pl.DataFrame) -> pl.DataFrame:
     return pairs.filter(issued > issued.max().over("kind", "catch_delay").dt.offset_by(RECENT))
 
 
-def outcomes(pairs: pl.DataFrame, fewest_vessels: int) -> pl.DataFrame:
-    """Each period's forecast and catch. A catch figure that rests on fewer of the pairs' `vessels` is withheld."""
+def outcomes(pairs: pl.DataFrame, is_withheld: Callable[[pl.Expr], pl.Expr] | None = None) -> pl.DataFrame:
+    """Each period's forecast and catch. `is_withheld` judges a catch figure by the pairs chosen for it."""
 
     def caught(is_chosen: pl.Expr) -> pl.Expr:
-        vessels = pl.col("vessels").filter(is_chosen).list.explode().drop_nulls().n_unique()
-        return pl.when(vessels >= fewest_vessels if fewest_vessels else True).then(OBSERVED.filter(is_chosen).mean())
+        return pl.when(~is_withheld(is_chosen) if is_withheld else True).then(OBSERVED.filter(is_chosen).mean())
 
     by_period = pairs.sort("lat", "lon").group_by(*GROUP, "target_start")
     return by_period.agg(

@@ -33,7 +33,17 @@ class Verdict:
         return self.severity == "error" and not self.success
 
 
-def judge(subject: str, rows: pl.DataFrame, expectations: Sequence[Expectation], place: Place) -> list[Verdict]:
+def _place(row: Mapping[str, Any]) -> str:
+    line, cell = row.get("line"), "lat" in row and f"cell at lat {row['lat']:g}, lon {row['lon']:g}"
+    period = row.get("target_start") or row["period_start"]
+    return ", ".join(
+        map(str, filter(None, [row.get("file"), line and f"line {line}", row.get("variable"), period, cell]))
+    )
+
+
+def judge(
+    subject: str, rows: pl.DataFrame, expectations: Sequence[Expectation], place: Place = _place
+) -> list[Verdict]:
     """Each expectation's `description` says what should hold. `place` names a row for the user."""
     validated = (
         _whole_frame()

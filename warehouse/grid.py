@@ -1,6 +1,8 @@
 """Square cells over a box that may cross 180° or 0°."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -29,6 +31,11 @@ class Grid:
         width = (lon[1] - lon[0]) % 360 or 360
         west = (lon[0] + 180) % 360 - 180
         return cls(lat[0], west, round((lat[1] - lat[0]) / degrees), round(width / degrees), degrees)
+
+    @classmethod
+    def stored(cls, row: Mapping[str, Any]) -> "Grid":
+        """From a row of the table `fisheries`."""
+        return cls.over((row["south"], row["north"]), (row["west"], row["east"]), row["cell_degrees"])
 
     @property
     def size(self) -> int:

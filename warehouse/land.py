@@ -32,6 +32,15 @@ def holds_sea(grid: Grid) -> np.ndarray:
     return _any_between(rows, grid.west + 180 + np.arange(grid.columns + 1) * grid.degrees, axis=1).ravel()
 
 
+def waters_of(sea: np.ndarray, side: int) -> np.ndarray:
+    """Numbers the separate waters of each square block from 1, so that one on an isthmus does not join two coasts."""
+    from scipy import ndimage
+
+    within_a_block = np.zeros((3, 3, 3, 3), bool)
+    within_a_block[1, :, 1, :] = ndimage.generate_binary_structure(2, 1)
+    return ndimage.label(sea.reshape(len(sea) // side, side, -1, side), within_a_block)[0].reshape(sea.shape)
+
+
 def sea_links(grid: Grid) -> np.ndarray:
     """[2, link] the pairs of neighbouring cells that a fish could swim between.
 
@@ -45,12 +54,10 @@ def sea_links(grid: Grid) -> np.ndarray:
         ((start + (np.arange(count * side) + 0.5) * grid.degrees / side) * PIXELS_PER_DEGREE).astype(int)
         for start, count in ((grid.south + 90, grid.rows), (grid.west + 180, grid.columns))
     )
-    pixels = sea_mask().take(rows, 0, mode="clip").take(columns, 1, mode="wrap").reshape(grid.rows, side, -1, side)
-    within_a_cell = np.zeros((3, 3, 3, 3), bool)
-    within_a_cell[1, :, 1, :] = ndimage.generate_binary_structure(2, 1)
-    waters = ndimage.label(pixels, within_a_cell)[0]
-    areas = np.bincount(waters.ravel())[waters] * pixels
-    is_main = pixels & (areas == areas.max(axis=(1, 3), keepdims=True))
+    pixels = sea_mask().take(rows, 0, mode="clip").take(columns, 1, mode="wrap")
+    waters = waters_of(pixels, side).reshape(grid.rows, side, -1, side)
+    areas = np.bincount(waters.ravel())[waters] * (waters > 0)
+    is_main = (areas > 0) & (areas == areas.max(axis=(1, 3), keepdims=True))
 
     cell = np.arange(grid.size).reshape(grid.rows, grid.columns)
     north = (is_main[:-1, -1] & is_main[1:, 0]).any(axis=-1)

@@ -18,7 +18,7 @@ from tests.warehouse.services.stand_ins import Product, Services, days, error, m
 from warehouse.config.project import load_project
 from warehouse.home import Home
 from warehouse.presets.presets import preset_text
-from warehouse.sources.indices import SEASONS
+from warehouse.sources.index_layout import SEASONS
 
 NOW = np.datetime64(TODAY, "M")
 FIRST_YEAR = TODAY.year - 6

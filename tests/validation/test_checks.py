@@ -15,7 +15,7 @@ DAY = date(2020, 1, 1)
 CELLS = pl.DataFrame({"lat": [2.5, 7.5], "lon": 172.5, "period_start": DAY, "file": "input.csv", "line": [2, 3]})
 CATCH = CELLS.with_columns(effort=100.0, catch=500.0, cpue=5.0)
 OCEAN = CELLS.drop("line").with_columns(layer=pl.lit("cells"), variable=pl.lit("sst"), value=28.0)
-FORECASTS = CELLS.with_columns(
+FORECASTS = CELLS.drop("file", "line").with_columns(
     issued=DAY, target_start=DAY, lead=1, cpue=5.0, cpue_p10=1.0, cpue_p90=9.0, p_central=0.5, p_catch=0.9
 )
 RANGE = np.array([[0, 2], [1000, 20]])  # the lowest and highest catch near each cell

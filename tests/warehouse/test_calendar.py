@@ -4,7 +4,8 @@ import polars as pl
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from warehouse.calendar import Calendar
+from models import normals
+from warehouse.calendar import NORMAL_YEARS, Calendar
 
 
 @settings(derandomize=True, deadline=None)
@@ -26,3 +27,8 @@ def test_eight_day_periods_restart_each_year():
         date(2021, 1, 9),
     ]
     assert calendar.periods_in(12) == 46
+
+
+def test_the_fishing_history_spans_the_years_that_climatology_averages():
+    """The packages may not import each other. If these differed, a figure could rest on sets that nobody screened."""
+    assert NORMAL_YEARS == normals.NORMAL_YEARS

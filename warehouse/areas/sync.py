@@ -16,12 +16,9 @@ from warehouse.store.hashes import digest, file_signature
 def sync_areas(db: Database, project: Project, fishery: str) -> None:
     """Files are read again only when they, their sections or the grid change."""
     # The stored grid, not the project's: after a refused change of grid, the forecasts are still on the old one.
-    for box in select(db, "fisheries", fishery=fishery).to_dicts():
-        grid = Grid.over((box["south"], box["north"]), (box["west"], box["east"]), box["cell_degrees"])
-        _sync(db, project, fishery, grid)
-
-
-def _sync(db: Database, project: Project, fishery: str, grid: Grid) -> None:
+    if (stored := select(db, "fisheries", fishery=fishery)).is_empty():
+        return
+    grid = Grid.stored(stored.row(0, named=True))
     areas = {name: area for name, area in project.area.items() if area.applies_to(fishery)}
     for name, area in areas.items():
         if not Path(area.path).is_file():

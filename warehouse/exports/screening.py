@@ -8,13 +8,13 @@ from typing import Any
 
 import polars as pl
 
+from warehouse.calendar import NORMAL_YEARS
 from warehouse.config.fishery import Fishery
 from warehouse.config.project import Project
-from warehouse.ingest.forgetting import as_stored
-from warehouse.ingest.sets.strata import FEWEST_VESSELS, UNKNOWN, VESSEL, strata_of
+from warehouse.ingest.definition import as_stored
+from warehouse.ingest.sets.vessels import too_few_vessels, vessels_of
 from warehouse.store.database import Database, frame, insert, select
 
-NORMAL_YEARS = 10  # what climatology averages
 UNSCREENED = """
     SELECT set_id, fishery, coalesce(newest_period, issued) AS newest_catch,
            (SELECT arg_max(member, cpue_weight) FILTER (cpue_weight >= 0.5) FROM ensemble_weights w
@@ -23,8 +23,7 @@ UNSCREENED = """
     WHERE model = 'ensemble' AND kind <> 'backtest' AND is_current AND NOT is_screened
 """
 
-PERIOD, SETS, NAMED = pl.col("period"), pl.col("sets").sum(), pl.col(VESSEL).drop_nulls().n_unique()
-IS_THIN = pl.when(NAMED > 0).then(NAMED).otherwise(SETS) < FEWEST_VESSELS
+PERIOD, IS_THIN = pl.col("period"), too_few_vessels()
 
 
 def screen_forecasts(db: Database, project: Project, public_sources: Collection[str]) -> None:
@@ -34,19 +33,13 @@ def screen_forecasts(db: Database, project: Project, public_sources: Collection[
         stored = select(db, "fisheries", fishery=name).row(0, named=True)
         if stored["catch_source"] not in public_sources:
             fishery = as_stored(stored, project)
-            sets = _sets_by_vessel(db, name, stored["catch_source"], fishery)
+            observed = _numbered(select(db, "observations", fishery=name), fishery, "period_start")
+            # An observation whose sets are no longer held has a row with none.
+            sets = observed.join(vessels_of(db, fishery), ["period", "cell"], "left")
             for issue in issues.iter_rows(named=True):
                 insert(db, "withheld_cells", _withheld(db, fishery, sets, issue), fishery=name)
         query = "UPDATE forecast_sets SET is_screened = true WHERE set_id IN (SELECT unnest(?))"
         db.execute(query, [issues["set_id"].to_list()])
-
-
-def _sets_by_vessel(db: Database, name: str, source: str, fishery: Fishery) -> pl.DataFrame:
-    """An observation whose sets are no longer held has a row with none."""
-    observed = frame(db, "SELECT period_start, lat, lon FROM observations WHERE fishery = ?", [name])
-    sets = strata_of(db, source, fishery, [VESSEL]).rename({"level 0": VESSEL})
-    sets = sets.select("period", "cell", "sets", pl.col(VESSEL).replace([UNKNOWN, ""], None))
-    return _numbered(observed, fishery, "period_start").join(sets, ["period", "cell"], "left")
 
 
 def _withheld(db: Database, fishery: Fishery, sets: pl.DataFrame, issue: dict[str, Any]) -> pl.DataFrame:

@@ -9,10 +9,10 @@ import polars as pl
 from warehouse.calendar import Calendar
 from warehouse.errors import Refusal, likely_mend
 from warehouse.grid import Grid
-from warehouse.store.database import Database, frame, scalar, sql_beside
+from warehouse.store.database import Database, frame, sql_beside
 
 FISHERIES = "FROM fisheries ANTI JOIN dropped_fisheries USING (fishery) ORDER BY fishery"
-SETS = "FROM forecast_sets WHERE fishery = ? AND model = 'ensemble' AND kind <> 'backtest' AND is_current"
+SERVED = "FROM forecast_sets WHERE model = 'ensemble' AND kind <> 'backtest' AND is_current"
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class ExportedForecast:
 
 def chosen_forecasts(db: Database, names: Sequence[str], issue: date | None) -> list[ExportedForecast]:
     """With no names, every fishery that has the issue; with no issue, each one's newest."""
-    served = frame(db, "FROM forecast_sets WHERE model = 'ensemble' AND kind <> 'backtest' AND is_current")
+    served = frame(db, SERVED)
     if "is_screened" not in served.columns or not served["is_screened"].all():
         raise Refusal("these forecasts have not been screened for what may leave home; run `fishcast ingest` first")
     fisheries = {row["fishery"]: row for row in frame(db, FISHERIES).to_dicts()}
@@ -43,14 +43,13 @@ def chosen_forecasts(db: Database, names: Sequence[str], issue: date | None) -> 
         raise Refusal(f"there is no fishery {name!r}; {likely_mend(name, fisheries)}")
     forecasts, lacks = [], []
     for name in dict.fromkeys(names or fisheries):
-        box, calendar = fisheries[name], Calendar(fisheries[name]["period"])
-        first, newest = db.execute(f"SELECT min(issued), max(issued) {SETS}", [name]).fetchall()[0]
+        calendar = Calendar(fisheries[name]["period"])
+        set_ids = dict(served.filter(fishery=name)["issued", "set_id"].rows())
+        first, newest = min(set_ids, default=None), max(set_ids, default=None)
         issued = calendar.start(calendar.number(issue)) if issue else newest
-        set_id = scalar(db, f"SELECT set_id {SETS} AND issued = ?", [name, issued])
-        rows = frame(db, sql_beside(__file__, "rows.sql"), [set_id])
+        rows = frame(db, sql_beside(__file__, "rows.sql"), [set_ids.get(issued)])
         if rows.height:
-            grid = Grid.over((box["south"], box["north"]), (box["west"], box["east"]), box["cell_degrees"])
-            forecasts.append(ExportedForecast(name, grid, calendar, rows))
+            forecasts.append(ExportedForecast(name, Grid.stored(fisheries[name]), calendar, rows))
         elif newest:
             lacks.append(f"{name} has no forecast issued {issued}; its issues lie between {first} and {newest}")
         else:

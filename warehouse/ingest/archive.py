@@ -51,7 +51,7 @@ def restore(
         edges = {key: donor[key] for key in ("south", "north", "west", "east")}
         db.execute(sql_beside(__file__, "regrid.sql").format(rows=ALL_ROWS), given | sides | edges)
         db.execute(sql_beside(__file__, "restore.sql"))
-        if _grid_of(donor) == grid:
+        if Grid.stored(donor) == grid:
             first = {"donor": donor["fishery"], "first": (fishery.start_year or 0) * fishery.calendar.per_year}
             db.execute(
                 sql_beside(__file__, "restore_fields.sql"), own | first | {"per_year": fishery.calendar.per_year}
@@ -82,11 +82,7 @@ def _drop_archived_twins(db: Database, names: Mapping[str, str]) -> None:
         )
 
 
-def _grid_of(stored: Mapping[str, Any]) -> Grid:
-    return Grid.over((stored["south"], stored["north"]), (stored["west"], stored["east"]), stored["cell_degrees"])
-
-
 def _unfitness(donor: Mapping[str, Any], grid: Grid) -> tuple[int, bool, float]:
     """Best is what spans most of the box; then cells of the same size, then the finest."""
-    outside = grid.centres().select(_grid_of(donor).cell_of(pl.col("lat"), pl.col("lon")).null_count()).item()
+    outside = grid.centres().select(Grid.stored(donor).cell_of(pl.col("lat"), pl.col("lon")).null_count()).item()
     return outside, donor["cell_degrees"] != grid.degrees, donor["cell_degrees"]

@@ -1,10 +1,13 @@
 """Keeps a fishery's stored definition in step with the configuration."""
 
+from collections.abc import Mapping
 from fnmatch import fnmatch
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
+from warehouse.config.fishery import Fishery
 from warehouse.config.project import Project
 from warehouse.errors import Refusal
 from warehouse.ingest.archive import GRID, archive
@@ -48,8 +51,20 @@ def define(db: Database, project: Project, name: str, unit: str | None = None) -
         for source in _held_sources(db, name, "ocean."):
             archive(db, name, source)
     replace(db, "fisheries", [wanted], fishery=name)
-    cells = grid.centres().drop("cell").with_columns(is_sea=pl.Series(holds_sea(grid).ravel()))
+    cells = grid.centres().drop("cell").with_columns(is_sea=pl.Series(holds_sea(grid)))
     replace(db, "cells", cells, fishery=name)
+
+
+def as_stored(stored: Mapping[str, Any], project: Project) -> Fishery:
+    """The project may have changed or dropped the fishery since it was last ingested."""
+    current = project.fishery.get(stored["fishery"])
+    return Fishery.model_construct(
+        catch=stored["catch_source"].removeprefix("catch."),
+        lat=(stored["south"], stored["north"]),
+        lon=(stored["west"], stored["east"]),
+        start_year=current.start_year if current else None,
+        **{key: stored[key] for key in ("species", "cell_degrees", "period", "label")},
+    )
 
 
 def follow_renaming(db: Database, project: Project, name: str) -> None:

@@ -1,15 +1,13 @@
 """Removes what a file gave, or a span of time, from a source and from every fishery that uses it."""
 
-from collections.abc import Mapping
 from datetime import date
 from pathlib import Path
-from typing import Any
 
 from warehouse.calendar import Calendar
 from warehouse.config.catch import CatchSource
-from warehouse.config.fishery import Fishery
 from warehouse.config.project import Project
 from warehouse.errors import Refusal, likely_mend
+from warehouse.ingest.definition import as_stored
 from warehouse.ingest.files import HELD
 from warehouse.ingest.indices import derive_index
 from warehouse.ingest.ocean import UNREAD
@@ -21,6 +19,7 @@ from warehouse.store.database import Database, delete, frame, scalar, select
 
 Span = tuple[date, date]
 ALWAYS = (date(1, 1, 1), date(9000, 1, 1))
+USERS = "FROM fisheries WHERE fishery IN (SELECT fishery FROM private.ingested WHERE source = ?)"
 SIZE = """
     SELECT (SELECT count(*) FROM private.set_rows JOIN private.sheets USING (sheet) WHERE source = $1)
          + (SELECT count(*) FROM (
@@ -38,12 +37,7 @@ def forget(
         raise Refusal(f"the warehouse holds nothing of {source!r}; {likely_mend(source, sorted(set(held['source'])))}")
     paths = held.filter(source=source)["path"].to_list()
     paths = [_named(source, file, paths)] if file else paths if span == ALWAYS else []
-    users = (
-        select(db, "private.ingested", source=source)
-        .select("fishery")
-        .join(select(db, "fisheries"), "fishery")
-        .unique()
-    )
+    users = frame(db, USERS, [source])
     before, (kind, _, key) = scalar(db, SIZE, [source]), source.partition(".")
 
     if kind == "ocean":
@@ -144,15 +138,3 @@ def _periods_of_file(calendar: Calendar, span: Span) -> tuple[int, int]:
     first += span[0] > calendar.start(first) + half
     last -= span[1] < calendar.start(last) + half
     return min(first, middle), max(last, middle)
-
-
-def as_stored(stored: Mapping[str, Any], project: Project) -> Fishery:
-    """The project may have changed or dropped the fishery since it was last ingested."""
-    current = project.fishery.get(stored["fishery"])
-    return Fishery.model_construct(
-        catch=stored["catch_source"].removeprefix("catch."),
-        lat=(stored["south"], stored["north"]),
-        lon=(stored["west"], stored["east"]),
-        start_year=current.start_year if current else None,
-        **{key: stored[key] for key in ("species", "cell_degrees", "period", "label")},
-    )

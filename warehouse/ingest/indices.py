@@ -42,14 +42,8 @@ def derive_index(db: Database, name: str, fishery: Fishery, source: str) -> pl.D
     """Writes the fishery's rows, and returns the source's months."""
     months = select(db, "private.index_months", source=source).sort("month")
     years, calendar, period = months["month"].dt.year(), fishery.calendar, pl.col("period")
-    first_year = fishery.start_year or min(years, default=1)
-    periods = pl.DataFrame(
-        {
-            "period": pl.int_range(
-                first_year * calendar.per_year, (max(years, default=0) + 2) * calendar.per_year, eager=True
-            )
-        }
-    )
+    first_year, end_year = fishery.start_year or min(years, default=1), max(years, default=0) + 2
+    periods = pl.select(period=pl.int_range(first_year * calendar.per_year, end_year * calendar.per_year))
     # Each period takes the newest month that had ended when it did.
     rows = periods.select(
         period_start=calendar.starts(period), month=calendar.starts(period + 1).dt.month_start().dt.offset_by("-1mo")

@@ -8,11 +8,10 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import ndimage
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import dijkstra
 
-from warehouse.land import PIXELS_PER_DEGREE, sea_mask
+from warehouse.land import PIXELS_PER_DEGREE, sea_mask, waters_of
 from warehouse.ports.shore import great_circle, pixel_of, position_of
 
 # Pixels to a block's side, and the degrees of arc that such a lattice reaches. A longer route gets a coarser one.
@@ -41,7 +40,7 @@ def _detours(start: np.ndarray, ends: np.ndarray, side: int, reach: float) -> np
     sea = sea_mask()[np.ix_(rows, columns)]
     centres = position_of(*np.meshgrid(rows[::side], columns[::side], indexing="ij"))
     centres += (side - 1) / 2 / PIXELS_PER_DEGREE
-    around_land = _shortest_paths(_waters(sea, side), centres, row, column)
+    around_land = _shortest_paths(waters_of(sea, side), centres, row, column)
     blocks = np.arange(1, centres[..., 0].size + 1).reshape(centres.shape[:2])
     return np.maximum(around_land - _shortest_paths(blocks, centres, row // side, column // side), 0)
 
@@ -56,13 +55,6 @@ def _window(start: np.ndarray, side: int, reach: float) -> tuple[np.ndarray, np.
     west = round((lon + 180 - half) * per_degree) * side
     columns = np.arange(west, west + 2 * half * PIXELS_PER_DEGREE) % sea_mask().shape[1]
     return np.arange(south * PIXELS_PER_DEGREE, north * PIXELS_PER_DEGREE), columns
-
-
-def _waters(sea: np.ndarray, side: int) -> np.ndarray:
-    """Numbers each block's separate waters from 1, so that a block on an isthmus does not join its two coasts."""
-    within_a_block = np.zeros((3, 3, 3, 3), bool)
-    within_a_block[1, :, 1, :] = ndimage.generate_binary_structure(2, 1)
-    return ndimage.label(sea.reshape(len(sea) // side, side, -1, side), within_a_block)[0].reshape(sea.shape)
 
 
 def _shortest_paths(waters: np.ndarray, centres: np.ndarray, row: np.ndarray, column: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from duckdb import DuckDBPyConnection
 
+from warehouse.calendar import NORMAL_YEARS
 from warehouse.report.maps import map_of
 from warehouse.report.rows import Row, rows
 from warehouse.report.shown import define_shown_forecasts
@@ -15,7 +16,8 @@ ISSUE = f"""
     SELECT issued, run_id, kind, newest_period AS newest_catch, usual_best,
            has_chance AND (
                SELECT avg((cpue = 0)::INTEGER) FROM observations
-               WHERE fishery = $1 AND period_start BETWEEN newest_period - INTERVAL 10 YEAR AND newest_period
+               WHERE fishery = $1 AND period_start <= newest_period
+                 AND period_start > newest_period - INTERVAL {NORMAL_YEARS} YEAR
            ) >= {COMMON_ZEROS} AS has_zeros
     FROM (
         SELECT fishery, model, issued, run_id, count(p_catch) > 0 AS has_chance,
@@ -84,7 +86,7 @@ def _forecast_of(db: DuckDBPyConnection, fishery: Row) -> Row:
         "leads": rows(db, LEADS, name),
         "grounds": rows(db, GROUNDS, name),
         "skill": rows(db, SKILL, name),
-        "outcomes": {record["lead"]: record for record in rows(db, OUTCOMES, name)},
+        "outcomes": {series["lead"]: series for series in rows(db, OUTCOMES, name)},
         "ages": rows(db, AGES, name, issue["issued"], issue["run_id"]),
         "warnings": rows(db, WARNINGS, name, issue["run_id"]),
         "map": map_of(db, fishery, issue["usual_best"]),

@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from warehouse.simulation.ocean import FIRST_YEAR, Ocean, months_since_start
-from warehouse.sources.indices import SEASONS
+from warehouse.sources.index_layout import SEASONS
 
 # The basin reaches the boxes of the basin-wide predictors; the others are the fisheries' boxes with a margin.
 BASIN = {"lat": np.arange(-38.75, 15, 2.5), "lon": np.arange(121.25, 280, 2.5)}

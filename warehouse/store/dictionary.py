@@ -1,7 +1,6 @@
-"""Puts the texts in comments/ on a snapshot, and writes the data dictionary from a snapshot's comments."""
+"""Puts the texts in comments/ on a snapshot."""
 
 import tomllib
-from itertools import groupby
 from pathlib import Path
 
 from warehouse.store.database import Database, literal, quoted
@@ -36,14 +35,3 @@ def comment_on_everything(db: Database) -> None:
         if about != comment:
             statements.append(f"COMMENT ON COLUMN {schema}.{quoted(table)}.{quoted(column)} IS {literal(about)}")
     db.execute(";".join(statements))
-
-
-def as_markdown(db: Database) -> str:
-    about = {(schema, table): comment for schema, table, _, comment in db.execute(RELATIONS).fetchall()}
-    lines = []
-    for (schema, table), columns in groupby(db.execute(COLUMNS).fetchall(), key=lambda row: row[:2]):
-        name = f"{schema}.{table}".removeprefix("main.")
-        lines += [f"## {name}", "", about[schema, table], "", "| Column | Type | Meaning |", "|---|---|---|"]
-        lines += [f"| `{column}` | {kind} | {comment} |" for _, _, column, kind, comment in columns]
-        lines.append("")
-    return "\n".join(lines)

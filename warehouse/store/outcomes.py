@@ -5,7 +5,7 @@ from datetime import date
 import polars as pl
 
 from warehouse.config.fishery import Fishery
-from warehouse.ingest.sets.strata import FEWEST_VESSELS, HAS_VESSELS, UNKNOWN, VESSEL, strata_of
+from warehouse.ingest.sets.vessels import vessels_of
 from warehouse.rows import with_places
 from warehouse.store.database import Database, frame, registered, replace, scalar, sql_beside
 from warehouse.store.hashes import digest
@@ -45,15 +45,12 @@ def mark_central(db: Database, table: str, rows: pl.DataFrame) -> None:
 
 
 def with_vessels(db: Database, fishery: Fishery, pairs: pl.DataFrame) -> pl.DataFrame:
-    """Adds the `vessels` behind each outcome, or in a logbook that names none, up to three of its sets."""
-    calendar, source = fishery.calendar, f"catch.{fishery.catch}"
-    named = pl.col("level 0").filter(~pl.col("level 0").is_in([UNKNOWN, ""]))
-    sets = pl.col("cell").first() * FEWEST_VESSELS + pl.int_range(pl.col("sets").sum().clip(0, FEWEST_VESSELS))
-    vessels = named if scalar(db, HAS_VESSELS, [source]) else sets
+    """Adds the `vessels` and `sets` behind each outcome."""
+    calendar = fishery.calendar
 
     def between(since: date, before: date) -> pl.DataFrame:
-        rows = strata_of(db, source, fishery, [VESSEL], since, before).group_by("period", "cell").agg(vessels=vessels)
-        return with_places(rows, fishery).select("lat", "lon", "vessels", since=pl.col("period_start").clip(since))
+        rows = with_places(vessels_of(db, fishery, since, before), fishery)
+        return rows.select("lat", "lon", "vessels", "sets", since=pl.col("period_start").clip(since))
 
     parts = pairs.filter(pl.col("since") > pl.col("target_start"))["since"].unique()
     found = [between(day, calendar.start(calendar.number(day) + 1)) for day in parts]

@@ -7,6 +7,7 @@ from collections.abc import Collection
 from contextlib import closing, suppress
 from pathlib import Path
 
+from warehouse.calendar import NORMAL_YEARS
 from warehouse.home import Home
 from warehouse.store.database import Database, literal, quoted, replace, scalar, transaction
 from warehouse.store.dictionary import comment_on_everything
@@ -74,6 +75,7 @@ def _fill(snapshot: Database, warehouse: str) -> None:
         else:
             snapshot.execute(f"CREATE OR REPLACE TABLE {table} AS FROM {warehouse}.{table}")
     snapshot.execute(f"CREATE OR REPLACE VIEW forecast_outcomes AS {FORECAST_OUTCOMES}")
+    snapshot.execute(f"SET VARIABLE normal_years = {NORMAL_YEARS}")
     for script in sorted(DERIVED.glob("*.sql")):
         snapshot.execute(script.read_text(encoding="utf-8"))
     comment_on_everything(snapshot)

@@ -10,7 +10,6 @@ from warehouse.ingest.sets.gridding import gridded
 from warehouse.store.database import Database, literal, scalar, sql_beside
 
 VESSEL, UNKNOWN = "vessel", "(UNKNOWN)"
-FEWEST_VESSELS = 3  # behind any catch figure that leaves home
 HAS_VESSELS = "SELECT 1 FROM private.sets_of(?, '') WHERE vessel NOTNULL LIMIT 1"
 IS_NOT_THE_VESSEL = "SELECT 1 FROM private.sets WHERE source = ? AND factors[?] <> coalesce(vessel, '') LIMIT 1"
 

@@ -10,7 +10,7 @@ WITH newest AS (
 recent_fishing AS (
     SELECT fishery, lat, lon, period_start, season_month(period_start, period) AS month
     FROM observations JOIN newest USING (fishery) JOIN fisheries USING (fishery)
-    WHERE period_start <= newest_catch AND period_start > newest_catch - INTERVAL 10 YEAR
+    WHERE period_start <= newest_catch AND period_start > newest_catch - to_years(getvariable('normal_years'))
 ),
 served AS (
     SELECT *, coalesce(visits, 0)::INTEGER AS times_fished,
