@@ -1,5 +1,7 @@
 """Empirical mode decomposition of single cells' CPUE, from the past of each origin alone."""
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -47,11 +49,25 @@ def decompose(values: Floats, modes: int) -> Floats:
 
 
 def _intrinsic_modes(series: Floats, most: int) -> Floats:
-    from PyEMD import EMD  # takes most of a second, and most runs have nothing new to decompose
-
     # PyEMD stops on absolute thresholds, so without scaling the modes would depend on the unit of CPUE.
     scale = np.ptp(series)
-    sifter = EMD(MAX_ITERATION=MOST_SIFTINGS)
+    sifter = _sifter_class()(MAX_ITERATION=MOST_SIFTINGS)
     with np.errstate(divide="ignore", invalid="ignore"):  # one of its stopping tests divides by the mode
         sifter.emd((series - series.mean()) / scale, max_imf=most)
     return sifter.get_imfs_and_residue()[0] * scale
+
+
+@cache
+def _sifter_class() -> type:
+    from PyEMD import EMD  # takes most of a second, and most runs have nothing new to decompose
+    from scipy.interpolate import splev, splrep
+
+    class Sifter(EMD):
+        def spline_points(self, times: Floats, extrema: Floats) -> tuple[Floats, Floats]:
+            """The same cubic spline, from FITPACK. On so few points, `CubicSpline` spends its time checking them."""
+            if extrema.shape[1] <= 3:
+                return super().spline_points(times, extrema)
+            between = times[(times >= extrema[0, 0]) & (times <= extrema[0, -1])]
+            return between, splev(between, splrep(extrema[0], extrema[1], s=0))
+
+    return Sifter

@@ -9,16 +9,16 @@ from warehouse.features.decomposition import decompose, windows
 from warehouse.store.database import Database, frame, insert, registered
 
 SAMPLE_YEARS = 15
-SCRAMBLER = 0x9E3779B97F4A7C15  # Fibonacci hashing
+HASH_MULTIPLIER = 0x9E3779B97F4A7C15  # Fibonacci hashing
 
 
 def thinned(rows: pl.DataFrame, most: int, periods_per_year: int) -> pl.DataFrame:
     """A row's chance depends on its own cell and period alone, so new data replaces few of those chosen before."""
     rows = rows.filter(pl.col("period") > pl.col("period").max() - SAMPLE_YEARS * periods_per_year)
-    ticket = (rows["period"].to_numpy().astype(np.uint64) << np.uint64(20)) + rows["cell"].to_numpy().astype(np.uint64)
+    key = (rows["period"].to_numpy().astype(np.uint64) << np.uint64(20)) + rows["cell"].to_numpy().astype(np.uint64)
     for _ in range(2):
-        ticket = (ticket ^ (ticket >> np.uint64(29))) * np.uint64(SCRAMBLER)
-    return rows[np.sort(np.argsort(ticket, kind="stable")[:most])]
+        key = (key ^ (key >> np.uint64(29))) * np.uint64(HASH_MULTIPLIER)
+    return rows[np.sort(np.argsort(key, kind="stable")[:most])]
 
 
 def decomposed(

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PyEMD import EMD
 
 from warehouse.features.decomposition import decompose, windows
 
@@ -50,6 +51,13 @@ def test_two_waves_and_a_trend_come_apart_in_any_unit():
     away_from_the_ends = slice(20, -20)
     assert np.corrcoef(parts[away_from_the_ends, 1], slow[away_from_the_ends])[0, 1] > 0.9
     np.testing.assert_allclose(decompose(values / 1e5, 4)[0] * 1e5, parts, atol=1e-6)
+
+
+def test_the_modes_are_those_of_pyemd_with_its_own_splines():
+    values = np.random.default_rng(0).gamma(2, size=(20, 36))
+    values = (values - values.mean(axis=1, keepdims=True)) / np.ptp(values, axis=1, keepdims=True)
+    for series, parts in zip(values, decompose(values, 3), strict=True):
+        np.testing.assert_allclose(parts[:, :2].T, EMD().emd(series, max_imf=2)[:2], atol=1e-9)
 
 
 def test_a_constant_series_is_all_residue_and_no_series_gives_nothing():
