@@ -9,7 +9,7 @@ from models.interface import CannotTrain, Patch, Samples
 from models.networks import inputs
 from models.networks.classifier import Classifier, State
 from models.networks.inputs import Places, Ranges
-from models.networks.recipe import Recipe, Rows
+from models.networks.recipe import Examples, Recipe
 
 PIXELS = 65
 COPIES, MOST_TURN_DEGREES, MOST_SHIFT_DEGREES = 5, 10, 0.1
@@ -29,26 +29,26 @@ class AlexNet(Classifier):
         only = ranges.names.index("sst") if "sst" in ranges.names else 0
         return Ranges((ranges.names[only],), ranges.bounds[[only]]).to_state()
 
-    def rows(self, state: State, history: History, places: Places) -> Rows:
+    def examples(self, state: State, history: History, places: Places) -> Examples:
         field, cuts = inputs.patches(history, places, Ranges.from_state(state))
-        return Rows({"cut": cuts, "values": inputs.month_and_position(history, places)}, field)
+        return Examples({"cut": cuts, "values": inputs.month_and_position(history, places)}, field)
 
     def network(self, state: State, history: History) -> Any:
         from models.networks import builders
 
         return builders.alexnet(PIXELS, float(state["width"]))
 
-    def plan(self, device: str) -> tuple[Recipe, dict[str, float]]:
+    def recipe_for(self, device: str) -> tuple[Recipe, dict[str, float]]:
         return (ON_GPU, {"width": 1.0}) if device == "gpu" else (QUICK, {"width": QUICK_WIDTH})
 
     def stages(self, history: History) -> tuple[tuple[int, ...], ...]:
         return history.stages or (history.season,)
 
-    def augmented(self, rows: Rows, history: History, seed: int) -> Rows:
-        """The rows, then copies whose patch is turned and shifted. Only the cuts are copied."""
+    def augmented(self, examples: Examples, history: History, seed: int) -> Examples:
+        """The examples, then copies whose patch is turned and shifted. Only the cuts are copied."""
         assert history.pixels
         shift = MOST_SHIFT_DEGREES / history.pixels.pixel_degrees
-        copies = rows[np.tile(np.arange(len(rows)), COPIES)]
+        copies = examples[np.tile(np.arange(len(examples)), COPIES)]
         jitter = np.random.default_rng(seed).uniform(-1, 1, (len(copies), 4))
-        jitter[: len(rows)] = 0
+        jitter[: len(examples)] = 0
         return copies.plus(cut=copies.columns["cut"] + jitter * [0, shift, shift, np.radians(MOST_TURN_DEGREES)])

@@ -3,10 +3,11 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from models.interface import CannotTrain, Training
 
-__all__ = ["compiled", "device", "keras", "required_device"]
+__all__ = ["compiled", "compiled_loop", "device", "keras", "required_device"]
 
 STDERR = 2
 
@@ -26,9 +27,9 @@ def _stderr_discarded() -> Iterator[None]:
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
-os.environ.setdefault("TF_NUM_INTEROP_THREADS", "1")  # operations in one order, so that sums round the same way
-# The operations are small: splitting them costs more than it gains, and makes results depend on the number of cores.
-os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # its convolutions are faster, but off by default on older CPUs
+# Threads share out a convolution's sums, so their number would change the rounding, and with it AlexNet's forecasts.
+os.environ |= {"TF_NUM_INTEROP_THREADS": "1", "TF_NUM_INTRAOP_THREADS": "1"}
 
 with _stderr_discarded():
     import keras
@@ -46,13 +47,37 @@ def required_device(training: Training) -> str:
     return device()
 
 
-def compiled(function: Callable, *, always_fuse: bool = False) -> Callable:
-    """`always_fuse` is for many small operations on large arrays, which XLA does in one pass."""
+def compiled(function: Callable, *, xla: bool) -> Callable:
+    """JAX always compiles with XLA, and TensorFlow only if asked."""
     if keras.backend.backend() == "jax":
         import jax
 
         return jax.jit(function)
     import tensorflow as tf
 
-    # On a CPU, XLA's convolutions inside a loop are ten times slower than TensorFlow's own.
-    return tf.function(function, jit_compile=_HAS_GPU or always_fuse, autograph=False)
+    return tf.function(function, jit_compile=xla, autograph=False)
+
+
+def compiled_loop(step: Callable, steps: int, variables: list[keras.Variable], *, xla: bool) -> Callable:
+    """Calls `step(index, *arguments)`, which updates the `variables`, that many times."""
+    # TensorFlow updates variables in place. JAX must carry their values through the loop.
+    carried = variables if keras.backend.backend() == "jax" else []
+
+    def loop(values: list, *arguments: Any) -> list:
+        def body(index: Any, values: list) -> list:
+            if not carried:
+                step(index, *arguments)
+                return values
+            with keras.StatelessScope(zip(carried, values, strict=True)) as scope:
+                step(index, *arguments)
+            return [scope.get_current_value(variable) for variable in carried]
+
+        return keras.ops.fori_loop(0, steps, body, values)
+
+    run = compiled(loop, xla=xla)
+
+    def advance(*arguments: Any) -> None:
+        for variable, value in zip(carried, run([each.value for each in carried], *arguments), strict=True):
+            variable.assign(value)
+
+    return advance

@@ -1,12 +1,12 @@
 """One builder per architecture; ablations are its options. Classifiers give the log-odds of a central ground.
 
-A built network is a template: it is shared by every fit of that shape, and its own weights are never changed.
+A built network is cached and shared by every fit of that shape. The trainer passes it weights, and leaves its own.
 """
 
 from functools import cache
 
-from models.networks.backend import keras
-from models.networks.layers import Bars, Cross, LstmPerMode, ResponseNormalisation, Tensor
+from models.networks.backend import device, keras
+from models.networks.layers import ConvolutionWithBars, Cross, ResponseNormalisation, Tensor
 
 layers, ops = keras.layers, keras.ops
 
@@ -70,17 +70,21 @@ def alexnet(pixels: int, width: float, bars: tuple[int, ...] = (0, 1, 2)) -> ker
     def narrowed(size: int) -> int:
         return 8 * max(round(size * width / 8), 1)
 
+    def convolved(image: Tensor, filters: int, size: int, stride: int = 1) -> Tensor:
+        return layers.Conv2D(narrowed(filters), size, stride, padding="same", activation="relu")(image)
+
+    def pooled(image: Tensor) -> Tensor:
+        return ResponseNormalisation()(layers.MaxPooling2D(3, 2, padding="same")(image))
+
     inputs = {"patch": keras.Input((pixels, pixels, 1), name="patch")}
-    image = inputs["patch"]
+    image = _centred(inputs["patch"])
     if bars:
         inputs["values"] = keras.Input((3,), name="values")
-        image = Bars()(image, ops.take(inputs["values"], list(bars), axis=1))
-    image = _centred(image)
-    convolutions = (96, 11, 4, True), (256, 5, 1, True), (384, 3, 1, False), (384, 3, 1, False), (256, 3, 1, True)
-    for filters, size, stride, is_pooled in convolutions:
-        image = layers.Conv2D(narrowed(filters), size, stride, padding="same", activation="relu")(image)
-        if is_pooled:
-            image = ResponseNormalisation()(layers.MaxPooling2D(3, 2, padding="same")(image))
+        image = ConvolutionWithBars(narrowed(96), 11, 4)(image, ops.take(inputs["values"], list(bars), axis=1))
+    else:
+        image = convolved(image, 96, 11, 4)
+    image = pooled(convolved(pooled(image), 256, 5))
+    image = pooled(convolved(convolved(convolved(image, 384, 3), 384, 3), 256, 3))
     hidden = layers.Flatten()(image)
     for _ in range(2):
         hidden = layers.Dropout(0.5)(_dense(hidden, narrowed(4096)))
@@ -95,11 +99,13 @@ def emd_bilstm(
     """Gives [row, target, mode], whose sum over modes is the forecast. `ahead` is (targets, factors of each)."""
     shapes = {"modes": (steps, modes), "factors": (steps, factors), "ahead": ahead}
     inputs = {name: keras.Input(shape, name=name) for name, shape in shapes.items()}
-    states = LstmPerMode(units, bidirectional)(inputs["modes"], inputs["factors"])
-    past = layers.EinsumDense("rms,msu->rmu", (modes, units))(states)
-    future = layers.EinsumDense("rtf,mfu->rtmu", (ahead[0], modes, units), bias_axes="mu")(inputs["ahead"])
-    hidden = ops.relu(ops.expand_dims(past, 1) + future)
-    return keras.Model(inputs, layers.EinsumDense("rtmu,mu->rtm", (ahead[0], modes), bias_axes="m")(hidden))
+    forecasts = []
+    for mode in range(modes):
+        lstm = layers.LSTM(units, unroll=device() == "cpu")  # unrolled is faster there; a GPU has a fused kernel
+        sequence = ops.concatenate([inputs["modes"][..., mode : mode + 1], inputs["factors"]], axis=-1)
+        past = layers.Dense(units, use_bias=False)((layers.Bidirectional(lstm) if bidirectional else lstm)(sequence))
+        forecasts.append(layers.Dense(1)(ops.relu(past[:, None] + layers.Dense(units)(inputs["ahead"]))))
+    return keras.Model(inputs, ops.concatenate(forecasts, axis=-1))
 
 
 def _place_and_ocean(categories: tuple[int, ...], variables: int, embed: bool) -> tuple[dict, Tensor, Tensor]:
@@ -107,7 +113,7 @@ def _place_and_ocean(categories: tuple[int, ...], variables: int, embed: bool) -
     inputs = {}
     if categories:
         inputs["categories"] = codes = keras.Input((len(categories),), dtype="int32", name="categories")
-        if embed:  # one table, in which each kind of category has its own rows
+        if embed:  # one table, in which each kind of category has its own examples
             starts = [sum(categories[:kind]) for kind in range(len(categories))]
             place = layers.Flatten()(layers.Embedding(sum(categories), 4)(ops.add(codes, ops.array(starts, "int32"))))
         else:

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import expit
@@ -12,37 +12,38 @@ from models.central import name_central
 from models.history import History
 from models.interface import CannotTrain, Forecast, Model, Samples, Trained, Training
 from models.networks.inputs import Places
-from models.networks.recipe import Recipe, Rows
+from models.networks.recipe import Examples, Recipe
 from models.series import Ints
 
 State = Mapping[str, np.ndarray]
 
-HALF_LIFE_YEARS = 5  # grounds drift, so older samples count for less
-MOST_SCORED_ROWS = 1024
+HALF_LIFE_YEARS = 5  # grounds drift, so older samples are drawn less often
+MOST_SCORED = 1024
 
 
 class Classifier(Model):
     is_network = True
+    recipe: ClassVar[Recipe]
 
     @abstractmethod
     def encoding(self, samples: Samples, history: History) -> dict[str, np.ndarray]:
-        """What `rows` and `network` need to know of the training samples."""
+        """What `examples` and `network` need to know of the training samples."""
 
     @abstractmethod
-    def rows(self, state: State, history: History, places: Places) -> Rows: ...
+    def examples(self, state: State, history: History, places: Places) -> Examples: ...
 
     @abstractmethod
     def network(self, state: State, history: History) -> Any: ...
 
-    @abstractmethod
-    def plan(self, device: str) -> tuple[Recipe, dict[str, float]]:
+    def recipe_for(self, device: str) -> tuple[Recipe, dict[str, float]]:
         """The recipe for all stages together, and any sizes of the network that depend on the device."""
+        return self.recipe, {}
 
     def stages(self, history: History) -> tuple[tuple[int, ...], ...]:
         return (history.season,)
 
-    def augmented(self, rows: Rows, history: History, seed: int) -> Rows:
-        return rows
+    def augmented(self, examples: Examples, history: History, seed: int) -> Examples:
+        return examples
 
     def fit(self, samples: Samples, history: History, training: Training) -> Trained:
         from models.networks import backend, trainer
@@ -50,22 +51,23 @@ class Classifier(Model):
         device = backend.required_device(training)
         if samples.is_central.all() or not samples.is_central.any():
             raise CannotTrain("the catch so far does not hold both central and other grounds")
-        recipe, sizes = self.plan(device)
+        recipe, sizes = self.recipe_for(device)
         state = self.encoding(samples, history) | {name: np.array(size) for name, size in sizes.items()}
         years_old = (samples.period.max() - samples.period) / history.periods_per_year
-        weight = 0.5 ** (years_old / HALF_LIFE_YEARS)
-        rows = self.rows(state, history, Places.of(samples)).plus(target=samples.is_central, weight=weight)
+        chance = 0.5 ** (years_old / HALF_LIFE_YEARS)
+        examples = self.examples(state, history, Places.of(samples)).plus(target=samples.is_central, chance=chance)
 
         network, stages = self.network(state, history), self.stages(history)
         recipe = replace(recipe, most_steps=recipe.most_steps / len(stages))
         stage_of = _stage_of(stages, history.month_of(samples.period))
         weights, losses, steps = [], [], 0
         for stage in range(len(stages)):
-            own = rows[stage_of == stage] or rows  # a stage that was never fished learns from the others
+            own = examples[stage_of == stage] or examples  # a stage that was never fished learns from the others
             augmented = self.augmented(own, history, training.seed)
             weights.append(trainer.train(network, augmented, recipe, training.seed))
-            losses.append(trainer.mean_loss(network, weights[-1], own[:: len(own) // MOST_SCORED_ROWS + 1]))
-            steps += recipe.steps(len(augmented))
+            scored = own[:: len(own) // MOST_SCORED + 1]
+            losses.append(trainer.mean_loss(network, weights[-1], scored.plus(weight=scored.chances)))
+            steps += recipe.steps(augmented)
         state["weights"] = np.stack(weights)
         settings = {"rate": recipe.rate, "batch": recipe.batch, "steps": steps, "stages": len(stages), **sizes}
         return Trained(state, device, {"training_log_loss": float(np.mean(losses))}, settings)
@@ -78,8 +80,8 @@ class Classifier(Model):
         stage_of = _stage_of(self.stages(history), history.month_of(targets))
         p_central = np.empty((len(targets), len(history.lat)))
         for stage in np.unique(stage_of):
-            rows = self.rows(state, history, Places.everywhere(history, targets[stage_of == stage]))
-            log_odds = trainer.outputs(network, state["weights"][stage], rows)
+            examples = self.examples(state, history, Places.everywhere(history, targets[stage_of == stage]))
+            log_odds = trainer.outputs(network, state["weights"][stage], examples)
             p_central[stage_of == stage] = expit(log_odds).reshape(-1, len(history.lat))
         return Forecast(p_central=p_central, is_central=name_central(p_central, history, targets))
 

@@ -9,14 +9,14 @@ from models.history import History, Windows
 from models.interface import CannotTrain, Forecast, Model, Samples, Sequence, Trained, Training
 from models.networks import inputs
 from models.networks.inputs import Places, Ranges
-from models.networks.recipe import Recipe, Rows
+from models.networks.recipe import Examples, Recipe
 from models.series import Floats, Ints
 
 UNITS = 16
 TARGETS_PER_WINDOW = 12
 FARTHEST_YEARS = 4  # catch three years old, and a year of leads
 MOST_DEVIATIONS = 6  # a lucky set on little effort is not let to swamp the inputs
-QUICK = Recipe(rate=1e-2, batch=64, epochs=10)
+QUICK = Recipe(rate=1e-2, batch=64, epochs=7)
 
 
 class EmdBiLstm(Model):
@@ -28,7 +28,7 @@ class EmdBiLstm(Model):
 
         device = backend.required_device(training)
         assert samples.windows, "a model that declares sequences is given windows"
-        targets, cpue, weight = _outcomes(history, samples.windows, np.random.default_rng(training.seed))
+        targets, cpue, weight = _later_catches(history, samples.windows, np.random.default_rng(training.seed))
         if not weight.any():
             raise CannotTrain("no cell has been fished twice yet, so there is nothing to learn a forecast from")
         known = weight > 0
@@ -37,11 +37,12 @@ class EmdBiLstm(Model):
         state = Ranges.of(samples.ocean.items()).to_state()
         state |= {"scale": np.array([mean, spread]), "farthest": np.array(farthest)}
 
-        rows = _rows(state, history, samples.windows, targets).plus(target=(cpue - mean) / spread, weight=weight)
-        network, loss = network_for(rows), trainer.squared_error_of_sum
-        weights = trainer.train(network, rows, QUICK, training.seed, loss)
-        rmse = float(np.sqrt(trainer.mean_loss(network, weights, rows, loss)) * spread)
-        settings = {"rate": QUICK.rate, "batch": QUICK.batch, "steps": QUICK.steps(len(rows)), "units": UNITS}
+        examples = _examples(state, history, samples.windows, targets)
+        examples = examples.plus(target=(cpue - mean) / spread, weight=weight)
+        network, loss = network_for(examples), trainer.squared_error_of_sum
+        weights = trainer.train(network, examples, QUICK, training.seed, loss)
+        rmse = float(np.sqrt(trainer.mean_loss(network, weights, examples, loss)) * spread)
+        settings = {"rate": QUICK.rate, "batch": QUICK.batch, "steps": QUICK.steps(examples), "units": UNITS}
         return Trained(state | {"weights": weights}, device, {"training_rmse": rmse}, settings)
 
     def predict(self, trained: Trained, history: History, targets: Ints) -> Forecast:
@@ -53,13 +54,13 @@ class EmdBiLstm(Model):
         cpue = np.full((len(targets), len(history.lat)), mean)  # cells with no window, as on land, keep this
         for first in range(0, len(targets), TARGETS_PER_WINDOW):
             these = targets[first : first + TARGETS_PER_WINDOW]
-            rows = _rows(trained.state, history, windows, np.resize(these, TARGETS_PER_WINDOW)[None])
-            modes = trainer.outputs(network_for(rows), trained.state["weights"], rows)[:, : len(these)]
+            examples = _examples(trained.state, history, windows, np.resize(these, TARGETS_PER_WINDOW)[None])
+            modes = trainer.outputs(network_for(examples), trained.state["weights"], examples)[:, : len(these)]
             cpue[first : first + len(these), windows.cell] += spread * modes.sum(axis=-1).T
         return Forecast(cpue=cpue.clip(min=0))
 
 
-def _outcomes(history: History, windows: Windows, random: np.random.Generator) -> tuple[Ints, Floats, Floats]:
+def _later_catches(history: History, windows: Windows, random: np.random.Generator) -> tuple[Ints, Floats, Floats]:
     """[window, target]: later periods in which the cell was fished, near ones more often; their CPUE and weight."""
     catch = history.catch
     horizons = np.arange(1, FARTHEST_YEARS * history.periods_per_year + 1)
@@ -74,7 +75,7 @@ def _outcomes(history: History, windows: Windows, random: np.random.Generator) -
     return targets, np.nan_to_num(catch.cpue[targets, cell]), weight
 
 
-def _rows(state: Mapping[str, np.ndarray], history: History, windows: Windows, targets: Ints) -> Rows:
+def _examples(state: Mapping[str, np.ndarray], history: History, windows: Windows, targets: Ints) -> Examples:
     ranges, (mean, spread) = Ranges.from_state(state), state["scale"]
     origin = windows.origin[:, None]
 
@@ -99,7 +100,7 @@ def _rows(state: Mapping[str, np.ndarray], history: History, windows: Windows, t
         "factors": factors(past, windows.is_filled),
         "ahead": factors(ahead, usual, np.log(years_ahead) / 2),
     }
-    return Rows({name: column.clip(-MOST_DEVIATIONS, MOST_DEVIATIONS) for name, column in columns.items()})
+    return Examples({name: column.clip(-MOST_DEVIATIONS, MOST_DEVIATIONS) for name, column in columns.items()})
 
 
 def _usual_cpue(history: History, origin: Ints, ahead: Places, level: Floats) -> Floats:
@@ -112,8 +113,8 @@ def _usual_cpue(history: History, origin: Ints, ahead: Places, level: Floats) ->
     return (np.nancumsum(by_year, axis=0)[at] + level) / (np.isfinite(by_year).cumsum(axis=0)[at] + 1)
 
 
-def network_for(rows: Rows, units: int = UNITS, bidirectional: bool = True) -> Any:
+def network_for(examples: Examples, units: int = UNITS, bidirectional: bool = True) -> Any:
     from models.networks import builders
 
-    modes, factors, ahead = (rows.columns[name].shape for name in ("modes", "factors", "ahead"))
+    modes, factors, ahead = (examples.columns[name].shape for name in ("modes", "factors", "ahead"))
     return builders.emd_bilstm(modes[1], modes[2], factors[2], ahead[1:], units, bidirectional)

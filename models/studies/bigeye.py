@@ -11,7 +11,7 @@ from models.interface import CannotTrain
 from models.networks import builders, emd_bilstm, inputs, trainer
 from models.networks.backend import keras
 from models.networks.inputs import Places, Ranges
-from models.networks.recipe import Recipe, Rows
+from models.networks.recipe import Examples, Recipe
 from models.series import Floats
 from models.studies import protocol
 from models.studies.experiment import Entry, Experiment, Scores
@@ -48,20 +48,20 @@ def emd_bilstm_entries(experiment: Experiment) -> list[Entry]:
     def scores(standard_estimate: Floats) -> Scores:
         return protocol.error_scores(series[is_test], mean + spread * standard_estimate)
 
-    def network_scores(network: keras.Model, rows: Rows, seed: int, loss: trainer.Loss) -> Scores:
-        weights = trainer.train(network, rows[is_training], recipe, seed, loss, rows[is_validation])
-        return scores(trainer.outputs(network, weights, rows[is_test]).reshape(is_test.sum(), -1).sum(axis=1))
+    def network_scores(network: keras.Model, examples: Examples, seed: int, loss: trainer.Loss) -> Scores:
+        weights = trainer.train(network, examples[is_training], recipe, seed, loss, examples[is_validation])
+        return scores(trainer.outputs(network, weights, examples[is_test]).reshape(is_test.sum(), -1).sum(axis=1))
 
     def recurrent(split: Callable[[], tuple[Floats, Floats]], bidirectional: bool = True) -> Callable[[int], Scores]:
         """`split` gives the modes of the steps before each row, and its target: its own modes, or just their sum."""
 
         def trial(seed: int) -> Scores:
             modes, target = split()
-            rows = Rows(
+            examples = Examples(
                 {"modes": modes, "factors": _before(factors, STEPS), "ahead": factors[:, None], "target": target}
             )
             loss = trainer.squared_error if target.shape[1] > 1 else trainer.squared_error_of_sum
-            return network_scores(emd_bilstm.network_for(rows, units, bidirectional), rows, seed, loss)
+            return network_scores(emd_bilstm.network_for(examples, units, bidirectional), examples, seed, loss)
 
         return trial
 
@@ -78,8 +78,8 @@ def emd_bilstm_entries(experiment: Experiment) -> list[Entry]:
         return _before(standard[:, None], STEPS), standard[:, None]
 
     def perceptron(seed: int) -> Scores:
-        rows = Rows({"values": flat, "target": standard})
-        return network_scores(builders.perceptron((), flat.shape[1]), rows, seed, trainer.squared_error)
+        examples = Examples({"values": flat, "target": standard})
+        return network_scores(builders.perceptron((), flat.shape[1]), examples, seed, trainer.squared_error)
 
     def forest(seed: int) -> Scores:
         model = RandomForestRegressor(random_state=seed).fit(flat[is_training], standard[is_training])

@@ -16,7 +16,7 @@ from models.studies import protocol
 from models.studies.experiment import Entry, Experiment, Scores
 
 Stages = tuple[tuple[int, ...], ...]
-Namer = Callable[[Bools, Bools, int], Bools]  # learns from some rows, and says which of some others are central
+Labeller = Callable[[Bools, Bools, int], Bools]  # learns from some examples, and says which of some others are central
 
 PAPER = Recipe(rate=1e-4, batch=64, most_steps=80_000, schedule="constant")
 QUICK = replace(alexnet.QUICK, epochs=2)  # a study's sample is small, so it can afford more passes than a forecast
@@ -43,16 +43,16 @@ def alexnet_entries(experiment: Experiment) -> list[Entry]:
     is_central = samples.cpue > thresholds_of(replace(history, label="median"), in_last_year)
 
     state = model.encoding(protocol.subset(samples, ~is_last_year), history)
-    rows = model.rows(state, history, places).plus(target=is_central)
-    values = np.hstack([rows.columns["values"], inputs.ocean_values(history, places, Ranges.from_state(state))])
+    examples = model.examples(state, history, places).plus(target=is_central)
+    values = np.hstack([examples.columns["values"], inputs.ocean_values(history, places, Ranges.from_state(state))])
 
-    def trial(name: Namer, groups: Stages, seed: int) -> Scores:
+    def trial(label: Labeller, groups: Stages, seed: int) -> Scores:
         is_test = protocol.set_aside(~is_last_year, TEST_SHARE, seed)
         is_training, is_named = ~is_last_year & ~is_test, np.zeros_like(is_test)
         for group in groups:
             is_own = np.isin(month, group)
             if (is_asked := is_own & ~is_training).any():
-                is_named[is_asked] = name(is_training & (is_own | ~(is_own & is_training).any()), is_asked, seed)
+                is_named[is_asked] = label(is_training & (is_own | ~(is_own & is_training).any()), is_asked, seed)
         is_right, last_year = (
             is_named == is_central,
             protocol.class_scores(is_central[is_last_year], is_named[is_last_year]),
@@ -69,12 +69,12 @@ def alexnet_entries(experiment: Experiment) -> list[Entry]:
         quick = replace(QUICK, most_steps=QUICK.most_steps / len(groups))
         recipe, width = (PAPER, 1.0) if experiment.as_published else (quick, alexnet.QUICK_WIDTH)
 
-        def name(is_training: Bools, is_asked: Bools, seed: int) -> Bools:
+        def label(is_training: Bools, is_asked: Bools, seed: int) -> Bools:
             network = builders.alexnet(alexnet.PIXELS, width, bars)
-            weights = trainer.train(network, model.augmented(rows[is_training], history, seed), recipe, seed)
-            return trainer.outputs(network, weights, rows[is_asked])[:, 0] > 0
+            weights = trainer.train(network, model.augmented(examples[is_training], history, seed), recipe, seed)
+            return trainer.outputs(network, weights, examples[is_asked])[:, 0] > 0
 
-        return partial(trial, name, groups)
+        return partial(trial, label, groups)
 
     def by_forest(is_training: Bools, is_asked: Bools, seed: int) -> Bools:
         forest = RandomForestClassifier(random_state=seed).fit(values[is_training], is_central[is_training])

@@ -3,7 +3,7 @@ import pytest
 from scipy.ndimage import map_coordinates
 
 from models.networks.backend import keras
-from models.networks.layers import Bars, Cross, LstmPerMode, ResponseNormalisation, cut_patches
+from models.networks.layers import ConvolutionWithBars, Cross, ResponseNormalisation, cut_patches
 
 
 @pytest.fixture
@@ -30,11 +30,15 @@ def test_a_turned_and_shifted_patch_is_interpolated_and_repeats_the_edge(draw):
     np.testing.assert_allclose(cut(field, (1, 2.3, 7.6, angle), pixels=9)[0, ..., 0], expected, atol=1e-5)
 
 
-def test_bars_fill_their_share_of_the_northern_rows(draw):
-    patch = draw(1, 10, 10, 1)
-    image = np.asarray(Bars()(patch, np.array([[0, 0.3, 1]], "float32")))[0]
-    np.testing.assert_array_equal(image[..., :1], patch[0])
-    assert image[..., 1:].mean(axis=1).T.tolist() == [[0] * 10, [0] * 7 + [1] * 3, [1] * 10]
+def test_bars_act_as_channels_that_fill_their_share_of_the_northern_rows(draw):
+    patch, shares, layer = draw(1, 65, 65, 1), np.array([[0, 0.2, 1]], "float32"), ConvolutionWithBars(8, 11, 4)
+    bars = np.full((1, 65, 65, 3), -1, "float32")
+    bars[:, -13:, :, 1] = bars[..., 2] = 1
+    image, plain = np.concatenate([patch, bars], axis=-1), keras.layers.Conv2D(8, 11, 4, "same", activation="relu")
+    layer(patch, shares), plain(image)
+    layer.set_weights([draw(11, 11, 4, 8), draw(8)])
+    plain.set_weights(layer.get_weights())
+    np.testing.assert_allclose(layer(patch, shares), plain(image), atol=1e-3)
 
 
 def test_response_normalisation_is_krizhevskys(draw):
@@ -49,17 +53,3 @@ def test_a_cross_layer_is_the_outer_product_of_the_paper(draw):
     layer.set_weights([kernel, bias])
     expected = np.outer(first, last) @ kernel[:, 0] + bias + last[0]
     np.testing.assert_allclose(layer(first, last)[0], expected, atol=1e-5)
-
-
-def test_each_mode_has_what_keras_own_bidirectional_lstm_computes(draw):
-    modes, factors, layer = draw(3, 6, 2), draw(3, 6, 4), LstmPerMode(8, bidirectional=True)
-    states = np.asarray(layer(modes, factors))
-    kernel, bias = layer.get_weights()
-    reference = keras.layers.Bidirectional(keras.layers.LSTM(8))
-    reference.build((None, 6, 5))
-    np.testing.assert_array_equal(bias[0, 0], reference.get_weights()[2])
-    for mode in range(2):
-        own = [part for at in (mode, mode + 2) for part in (kernel[at, :5], kernel[at, 5:], bias[at, 0])]
-        reference.set_weights(own)
-        expected = reference(np.concatenate([modes[..., [mode]], factors], axis=-1))
-        np.testing.assert_allclose(states[:, mode], expected, atol=1e-5)

@@ -12,7 +12,7 @@ from models.networks.alexnet import AlexNet
 from models.networks.cnn_cross import CnnCross
 from models.networks.dual_modal import DualModal
 from models.networks.emd_bilstm import EmdBiLstm
-from models.networks.recipe import Rows
+from models.networks.recipe import Examples
 from models.series import Series
 from tests.models.networks.fleet import CELLS, COLUMNS, fit, fleet, predict
 
@@ -130,12 +130,20 @@ def test_alexnet_keeps_a_network_per_stage_and_each_sees_only_its_months():
 
 
 def test_augmentation_adds_four_copies_turned_and_shifted_within_the_papers_limits():
-    rows = Rows({"cut": np.tile([3.0, 10, 20, 0], (200, 1)), "target": np.arange(200)})
-    copies = AlexNet().augmented(rows, fleet(1), seed=0)
+    examples = Examples({"cut": np.tile([3.0, 10, 20, 0], (200, 1)), "target": np.arange(200)})
+    copies = AlexNet().augmented(examples, fleet(1), seed=0)
     moved = copies.columns["cut"] - [3, 10, 20, 0]
     assert copies.columns["target"].tolist() == list(range(200)) * 5
     assert not moved[:200].any()
     np.testing.assert_allclose(abs(moved).max(axis=0), [0, 0.1, 0.1, np.radians(10)], rtol=0.02)
+
+
+def test_each_mode_is_forecast_from_its_own_past_alone():
+    network, random = builders.emd_bilstm(3, 2, 1, (1, 1), 8), np.random.default_rng(0)
+    before = {name: random.normal(size=(5, *tensor.shape[1:])) for name, tensor in network.input.items()}
+    after = before | {"modes": before["modes"] + [0, 1]}
+    change = abs(np.asarray(network(after)) - np.asarray(network(before))).max(axis=(0, 1))
+    assert change[0] == 0 < change[1]
 
 
 def test_alexnet_at_full_width_has_the_usual_layers():

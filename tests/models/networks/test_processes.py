@@ -33,8 +33,8 @@ import sys
 sys.modules.update(dict.fromkeys(["tensorflow", "pandas", "polars", "duckdb", "xarray", "PyEMD", "pydantic"]))
 """
 COMPILED_AS_FOR_A_GPU = """
-from models.networks import backend
-backend._HAS_GPU, backend.device = True, lambda: "cpu"
+from models.networks import trainer
+trainer.device = lambda: "gpu"
 """
 
 
@@ -70,7 +70,8 @@ def test_the_registry_loads_no_neural_network_library():
     python("import sys, models.registry; assert not {'keras', 'tensorflow', 'jax'} & set(sys.modules)")
 
 
-def test_a_fresh_process_trains_the_same_and_prints_nothing(tmp_path, work, here):
+def test_a_fresh_process_trains_the_same_when_offered_threads_and_prints_nothing(tmp_path, work, here, monkeypatch):
+    monkeypatch.setenv("TF_NUM_INTRAOP_THREADS", "2")
     untrained = [(model, None) for model, _ in work]
     np.testing.assert_array_equal(forecasts_elsewhere(tmp_path, untrained, "tensorflow"), here)
 
@@ -88,6 +89,6 @@ def test_jax_alone_predicts_the_same_from_tensorflows_weights(tmp_path, work, he
 def test_other_compilers_train_much_the_same_networks(tmp_path, work, here, backend, first):
     pytest.importorskip(backend)
     elsewhere = forecasts_elsewhere(tmp_path, [(model, None) for model, _ in work], backend, first)
-    for (model, _), theirs, ours in zip(work, elsewhere, here, strict=True):
-        # Only AlexNet has dropout, which each compiler draws in its own way.
-        assert abs(theirs - ours).mean() < (0.15 if isinstance(model, AlexNet) else 0.02)
+    for theirs, ours in zip(elsewhere, here, strict=True):
+        # Each backend draws the first weights and the dropout in its own way.
+        assert np.corrcoef(theirs.ravel(), ours.ravel())[0, 1] > 0.8

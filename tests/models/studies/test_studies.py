@@ -29,12 +29,12 @@ def entries(study, history):
 
 @pytest.fixture
 def trainings(monkeypatch):
-    """The rows of each training, which is cut short."""
+    """The examples of each training, which is cut short."""
     seen, train = [], trainer.train
 
-    def recorded(network, rows, recipe, *others, **named):
-        seen.append(rows)
-        return train(network, rows, replace(recipe, most_steps=1), *others, **named)
+    def recorded(network, examples, recipe, *others, **named):
+        seen.append(examples)
+        return train(network, examples, replace(recipe, most_steps=1), *others, **named)
 
     monkeypatch.setattr(trainer, "train", recorded)
     return seen
@@ -68,7 +68,7 @@ def test_alexnet_splits_before_it_augments_and_keeps_the_last_year_apart(trainin
     history = fleet(4, season=(7, 8, 9), stages=((7, 8), (9,)))
     scores = entries("alexnet", history)["alexnet"].trial(0)
     assert {"accuracy", "accuracy_months_7_8", "accuracy_months_9", "precision", "central_recall", "f1"} < set(scores)
-    cuts = np.vstack([rows.columns["cut"] for rows in trainings])
+    cuts = np.vstack([examples.columns["cut"] for examples in trainings])
     originals = np.unique(cuts[:, :3].round(), axis=0)
     assert len(trainings) == 2
     assert len(cuts) == 5 * len(originals)
