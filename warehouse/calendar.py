@@ -9,8 +9,6 @@ from datetime import date, timedelta
 
 import polars as pl
 
-NORMAL_YEARS = 10  # of catch: what climatology averages, and so what counts as a cell's fishing history
-
 
 @dataclass(frozen=True)
 class Calendar:

@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from models import normals
-from warehouse.calendar import NORMAL_YEARS, Calendar
+from warehouse.calendar import Calendar
+from warehouse.normals import NORMAL_YEARS
 
 
 @settings(derandomize=True, deadline=None)

@@ -8,11 +8,11 @@ from typing import Any
 
 import polars as pl
 
-from warehouse.calendar import NORMAL_YEARS
 from warehouse.config.fishery import Fishery
 from warehouse.config.project import Project
 from warehouse.ingest.definition import as_stored
 from warehouse.ingest.sets.vessels import too_few_vessels, vessels_of
+from warehouse.normals import NORMAL_YEARS
 from warehouse.store.database import Database, frame, insert, select
 
 UNSCREENED = """

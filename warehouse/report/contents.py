@@ -2,7 +2,7 @@
 
 from duckdb import DuckDBPyConnection
 
-from warehouse.calendar import NORMAL_YEARS
+from warehouse.normals import NORMAL_YEARS
 from warehouse.report.maps import map_of
 from warehouse.report.rows import Row, rows
 from warehouse.report.shown import define_shown_forecasts

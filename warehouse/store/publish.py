@@ -7,8 +7,8 @@ from collections.abc import Collection
 from contextlib import closing, suppress
 from pathlib import Path
 
-from warehouse.calendar import NORMAL_YEARS
 from warehouse.home import Home
+from warehouse.normals import NORMAL_YEARS
 from warehouse.store.database import Database, literal, quoted, replace, scalar, transaction
 from warehouse.store.dictionary import comment_on_everything
 from warehouse.store.drafts import file_of, log_of, save_copy, staged, works_on_copies
