@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.measure import DATA, PACIFIC, Cost, fishcast, show, timed
-from flows.server import QUIET
+from flows.runtime.server import QUIET
 
 EMPTY_FLOW = "from prefect import flow\n@flow\ndef empty(): pass\nempty()"
 QUERY = "FROM latest_forecasts WHERE lead = 1 ORDER BY cpue DESC LIMIT 10"

@@ -9,8 +9,8 @@ from types import SimpleNamespace
 import numpy as np
 
 from benchmarks.measure import PACIFIC, fishcast
-from flows.features import build
-from flows.histories import Plan
+from flows.forecasting.data import FisheryData
+from flows.forecasting.features import build
 from models.interface import Training
 from models.registry import MODELS
 from models.work import Work, carry_out
@@ -31,12 +31,12 @@ def main() -> None:
         with opened(Home(Path(folder))) as db:
             for day in DAYS:
                 number = fishery.calendar.number(day)
-                plan = Plan(SimpleNamespace(project=project, db=db), NAME, number, day=day)
-                later = strata_of(db, plan.own_catch, fishery, [], day, fishery.calendar.start(number + 1))
-                issue, history = number - plan.first_period, plan.history
+                data = FisheryData(SimpleNamespace(project=project, db=db), NAME, number, day=day)
+                later = strata_of(db, data.own_catch, fishery, [], day, fishery.calendar.start(number + 1))
+                issue, history = number - data.first_period, data.history
                 without = replace(history, catch=replace(history.catch, so_far=None))
                 for model, sums in errors.items():
-                    samples = build(plan, MODELS[model].features, history, issue, ()).samples
+                    samples = build(data, MODELS[model].features, history, issue, ()).samples
                     for place, known in enumerate((without, history)):
                         fold, trained = {issue: np.array([issue])}, fits.get((model, day.year))
                         done = carry_out(Work(MODELS[model], samples, known, issue, fold, Training(), trained))

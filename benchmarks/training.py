@@ -63,7 +63,7 @@ def stock_fit(
 
 
 def real_experiments(*studies: str) -> list[Experiment]:
-    from flows.server import prefect_server
+    from flows.runtime.server import prefect_server
     from warehouse.home import Home
 
     config, experiments = (DATA.parent / "projects" / "papers.toml").resolve(), []
@@ -71,7 +71,7 @@ def real_experiments(*studies: str) -> list[Experiment]:
         from prefect import flow
 
         from flows.reproduce import experiment_of
-        from flows.run import running
+        from flows.runtime.run import running
 
         @flow
         def load() -> None:

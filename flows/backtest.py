@@ -5,13 +5,13 @@ from datetime import date
 
 import polars as pl
 
-from flows.folds import Checked, holdouts_for, run_folds, sets_of
-from flows.histories import Plan
+from flows.forecasting.data import FisheryData
+from flows.forecasting.folds import Checked, holdouts_for, run_folds, sets_of
+from flows.forecasting.selection import SelectedModels, selected_models
 from flows.ingest import ingest_fishery
-from flows.lineup import Lineup, lineup
-from flows.periods import days_of
-from flows.run import Run, command_flow, running
-from flows.scoring import update_scores
+from flows.ingesting.scoring import update_scores
+from flows.runtime.dates import days_of
+from flows.runtime.run import Run, command_flow, running
 from models.folds import Fold, yearly_folds
 from validation.scores import REFERENCE
 from warehouse.errors import Refusal
@@ -40,39 +40,39 @@ def backtest_flow(
         chosen = [REFERENCE, *models] if models else ()  # skill is measured against the reference, so it always runs
         run.overlapping(
             run.project.select(fisheries or ()),
-            lambda name: backtest_fishery(run, name, days, catch_delay, lineup(run.project, name, chosen)),
+            lambda name: backtest_fishery(run, name, days, catch_delay, selected_models(run.project, name, chosen)),
         )
 
 
 def backtest_fishery(
-    run: Run, name: str, days: tuple[date, date], catch_delay: int | None, models: Lineup
+    run: Run, name: str, days: tuple[date, date], catch_delay: int | None, models: SelectedModels
 ) -> Iterator[None]:
     ingest_fishery(run, name, models)
     first, last = (run.project.fishery[name].calendar.number(day) for day in days)
-    plan = Plan(run, name, last, catch_delay=catch_delay)
-    wanted = range(first - plan.first_period, last - plan.first_period + 1)
-    folds = yearly_folds(wanted, plan.fishery.leads, plan.history)
+    data = FisheryData(run, name, last, catch_delay=catch_delay)
+    wanted = range(first - data.first_period, last - data.first_period + 1)
+    folds = yearly_folds(wanted, data.fishery.leads, data.history)
     if not folds:
         run.progress.say(f"{name}: no period in that range is in season, so there is nothing to forecast")
         return
-    plan.require_catch(plan.first_period + next(iter(folds[0])))
+    data.require_catch(data.first_period + next(iter(folds[0])))
 
-    sets = {min(fold): sets_of(plan, fold, models, "backtest") for fold in folds}
+    sets = {min(fold): sets_of(data, fold, models, "backtest") for fold in folds}
     to_do = [fold for fold in folds if not all(earlier_run(run.db, each) for each in sets[min(fold)].values())]
 
     def store(fold: Fold, checked: list[Checked]) -> None:
-        issues = [plan.first_period + issue for issue in fold]
-        delay = pl.col("issued").replace_strict({plan.calendar.start(each): plan.catch_delay(each) for each in issues})
+        issues = [data.first_period + issue for issue in fold]
+        delay = pl.col("issued").replace_strict({data.calendar.start(each): data.catch_delay(each) for each in issues})
         with transaction(run.db):
             for result in checked:
                 rows = result.rows.with_columns(catch_delay=delay)
                 store_backtest(run.db, sets[min(fold)][result.model], result.model_id, rows)
-            ages = pl.concat(map(plan.ages, issues))
+            ages = pl.concat(map(data.ages, issues))
             insert(run.db, "input_ages", ages, run_id=run.id, fishery=name)
 
     if to_do:
         insert(run.db, "run_inputs", held_files(run.db, name), run_id=run.id, fishery=name)
-        yield from run_folds(plan, to_do, models, holdouts_for(plan, to_do, models), store, keep_features=False)
+        yield from run_folds(data, to_do, models, holdouts_for(data, to_do, models), store, keep_features=False)
     with transaction(run.db):
         update_scores(run, name)
     run.progress.say(f"{name}: backtested {len(folds)} folds, of which {len(folds) - len(to_do)} were already done")

@@ -1,9 +1,9 @@
 """The one flow that removes data from the warehouse."""
 
-from flows.periods import days_of
-from flows.run import command_flow, running
-from flows.scoring import label_observations, update_scores
-from flows.standardising import update_standardised
+from flows.ingesting.scoring import label_observations, update_scores
+from flows.ingesting.standardising import update_standardised
+from flows.runtime.dates import days_of
+from flows.runtime.run import command_flow, running
 from warehouse.errors import Refusal
 from warehouse.ingest.forgetting import ALWAYS, forget
 from warehouse.store.database import transaction

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from flows.histories import Plan
-from flows.lineup import Lineup, lineup
-from flows.run import Run, command_flow, running
-from flows.scoring import update_scores
-from flows.sources import files_of
-from flows.standardising import update_standardised
-from flows.tasks import step
+from flows.forecasting.data import FisheryData
+from flows.forecasting.selection import SelectedModels, selected_models
+from flows.ingesting.downloads import files_of
+from flows.ingesting.scoring import update_scores
+from flows.ingesting.standardising import update_standardised
+from flows.runtime.run import Run, command_flow, running
+from flows.runtime.tasks import step
 from models.interface import Patch
 from warehouse.areas.sync import sync_areas
 from warehouse.config.ocean import quantity_of
@@ -33,12 +33,12 @@ def ingest_flow(config: str, home: str, fisheries: list[str] | None = None) -> N
     with running("ingest", config, home) as run:
         for name in run.project.select(fisheries or ()):
             with run.apart(name):
-                ingest_fishery(run, name, lineup(run.project, name))
+                ingest_fishery(run, name, selected_models(run.project, name))
                 issue = run.project.fishery[name].calendar.number(run.today)
-                Plan(run, name, issue, is_current=True).check_freshness(must_be_fresh=False)
+                FisheryData(run, name, issue, is_current=True).check_freshness(must_be_fresh=False)
 
 
-def ingest_fishery(run: Run, name: str, models: Lineup) -> None:
+def ingest_fishery(run: Run, name: str, models: SelectedModels) -> None:
     """`models` decide which pixel fields are needed."""
     project, db = run.project, run.db
     sources, own_catch = project.sources_of(name), f"catch.{project.fishery[name].catch}"

@@ -6,14 +6,14 @@ from datetime import date
 from pathlib import Path
 from typing import Literal
 
-from flows.folds import Checked, holdouts_for, run_folds, sets_of
-from flows.histories import Plan
+from flows.forecasting.data import FisheryData
+from flows.forecasting.folds import Checked, holdouts_for, run_folds, sets_of
+from flows.forecasting.selection import SelectedModels, selected_models
 from flows.ingest import ingest_fishery
-from flows.lineup import Lineup, lineup
-from flows.notices import Request
-from flows.periods import days_of
-from flows.run import Run, command_flow, running
-from flows.scoring import update_scores
+from flows.ingesting.scoring import update_scores
+from flows.runtime.dates import days_of
+from flows.runtime.notices import Request
+from flows.runtime.run import Run, command_flow, running
 from models.folds import fold_of
 from models.registry import ENSEMBLE
 from warehouse.config.project import load_project
@@ -41,31 +41,31 @@ def monthly_flow(
         day = days_of(issue, "--issue")[0] if issue else run.today
         run.overlapping(
             run.project.select(fisheries or (), period),
-            lambda name: forecast_fishery(run, name, day, lineup(run.project, name, models or ())),
+            lambda name: forecast_fishery(run, name, day, selected_models(run.project, name, models or ())),
         )
 
 
-def forecast_fishery(run: Run, name: str, day: date, models: Lineup) -> Iterator[None]:
+def forecast_fishery(run: Run, name: str, day: date, models: SelectedModels) -> Iterator[None]:
     calendar = run.project.fishery[name].calendar
     issue, current = calendar.number(day), calendar.number(run.today)
     if issue > current:  # it would be served in place of every real issue until then
         raise Refusal(f"the issue {calendar.name(issue)} has not begun; to see further ahead, raise `leads`")
     ingest_fishery(run, name, models)
-    plan = Plan(run, name, issue, is_current=issue == current, day=min(day, run.today))
-    fold = fold_of([issue - plan.first_period], plan.fishery.leads, plan.history)
+    data = FisheryData(run, name, issue, is_current=issue == current, day=min(day, run.today))
+    fold = fold_of([issue - data.first_period], data.fishery.leads, data.history)
     if not fold:
         run.progress.say(f"{name}: no lead from {calendar.name(issue)} is in season, so there is nothing to forecast")
         return
-    plan.require_catch(issue)
-    insert(run.db, "input_ages", plan.ages(issue), run_id=run.id, fishery=name)  # kept even if they fail the run
+    data.require_catch(issue)
+    insert(run.db, "input_ages", data.ages(issue), run_id=run.id, fishery=name)  # kept even if they fail the run
 
-    sets = sets_of(plan, fold, models, "live" if issue == current else "replay")
+    sets = sets_of(data, fold, models, "live" if issue == current else "replay")
     earlier = [earlier_run(run.db, each) for each in sets.values()]
     is_repeat = None not in earlier and len(set(earlier)) == 1
     if not is_repeat:
-        plan.check_freshness(must_be_fresh=True)
-        holdouts, checked = holdouts_for(plan, [fold], models), list[Checked]()
-        yield from run_folds(plan, [fold], models, holdouts, lambda _, each: checked.extend(each), keep_features=True)
+        data.check_freshness(must_be_fresh=True)
+        holdouts, checked = holdouts_for(data, [fold], models), list[Checked]()
+        yield from run_folds(data, [fold], models, holdouts, lambda _, each: checked.extend(each), keep_features=True)
     with transaction(run.db):
         if is_repeat:
             repeat_checks(run.db, run.id, name, str(earlier[0]))

@@ -6,12 +6,12 @@ import duckdb
 import polars as pl
 
 from flows.cli.reading import print_table
-from flows.features import build
-from flows.histories import Plan
+from flows.forecasting.data import FisheryData
+from flows.forecasting.features import build
+from flows.forecasting.selection import selected_models
 from flows.ingest import ingest_fishery
-from flows.lineup import lineup
-from flows.run import Run, command_flow, running
-from flows.tasks import step
+from flows.runtime.run import Run, command_flow, running
+from flows.runtime.tasks import step
 from models.interface import CannotTrain, Training
 from models.registry import MODELS
 from models.studies.experiment import Entry, Experiment, Result
@@ -64,13 +64,13 @@ def _required_device(run: Run) -> str:
 
 
 def experiment_of(run: Run, study: str, fishery: str, recipe: str) -> Experiment:
-    ingest_fishery(run, fishery, lineup(run.project, fishery, [study]))
+    ingest_fishery(run, fishery, selected_models(run.project, fishery, [study]))
     today = run.project.fishery[fishery].calendar.number(run.today)
-    plan = Plan(run, fishery, today, is_current=True)
-    plan.require_catch(today)
+    data = FisheryData(run, fishery, today, is_current=True)
+    data.require_catch(today)
     run.progress.show(f"{fishery}: features for {study}")
-    issue = today - plan.first_period
-    table = build(plan, MODELS[study].features, plan.standardised(plan.history, [issue]), issue, issues=())
+    issue = today - data.first_period
+    table = build(data, MODELS[study].features, data.standardised(data.history, [issue]), issue, issues=())
     history = table.history.known_at(issue).for_training()
     return Experiment(table.samples, history, decompose, as_published=recipe == "paper")
 

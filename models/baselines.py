@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from models.central import central_record, fished_in_season, name_central
+from models.central import central_labels, fished_in_season, name_central
 from models.history import History
 from models.interface import Forecast, Model, Samples, Trained, Training
 from models.normals import recent_periods, seasonal_mean
@@ -24,7 +24,7 @@ class Climatology(Model):
     def predict(self, trained: Trained, history: History, targets: Ints) -> Forecast:
         periods = recent_periods(history)
         cpue = seasonal_mean(history, periods, history.catch.capped[periods], targets)
-        p_central = seasonal_mean(history, periods, central_record(history, periods), targets)
+        p_central = seasonal_mean(history, periods, central_labels(history, periods), targets)
         low, high = trained.state["interval"]
         return Forecast(
             cpue=cpue,
@@ -52,6 +52,6 @@ class Persistence(Model):
             last = values[len(values) - 1 - np.isfinite(values)[::-1].argmax(axis=0), np.arange(values.shape[1])]
             return np.where(np.isnan(last), seasonal_mean(history, recent, values[recent], targets), last)
 
-        p_central = latest(central_record(history, periods))
+        p_central = latest(central_labels(history, periods))
         is_central = fished_in_season(history, targets) & (p_central > 0.5)
         return Forecast(cpue=latest(history.catch.capped[periods]), p_central=p_central, is_central=is_central)

@@ -34,7 +34,7 @@ def thresholds_of(history: History, periods: Ints) -> Floats:
     return thresholds(history.label, history.calendar_months, period, history.catch.cpue[period, cell], periods)
 
 
-def central_record(history: History, periods: Ints) -> Floats:
+def central_labels(history: History, periods: Ints) -> Floats:
     """[period, cell] 1 where the cell was a central ground, 0 where it was not, NaN where it was not fished."""
     cpue = history.catch.cpue[periods]
     return np.where(np.isnan(cpue), np.nan, cpue > thresholds_of(history, periods)[:, None])

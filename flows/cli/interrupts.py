@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from flows.outcome import INTERRUPTED, is_interruption
+from flows.runtime.failures import INTERRUPTED, is_interruption
 
 TIDYING_SECONDS = 15
 

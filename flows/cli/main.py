@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from flows.cli import outputs, projects, reading, running, status
-from flows.outcome import FAILED, INTERRUPTED, cause_of, is_interruption
+from flows.runtime.failures import FAILED, INTERRUPTED, cause_of, is_interruption
 from warehouse.home import Home
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from flows.periods import days_of
+from flows.runtime.dates import days_of
 from warehouse.errors import Refusal
 
 if TYPE_CHECKING:

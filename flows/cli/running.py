@@ -14,7 +14,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from flows.cli.interrupts import stopping_on_ctrl_c
-from flows.outcome import FAILED
+from flows.runtime.failures import FAILED
 from warehouse.errors import Refusal
 from warehouse.home import Home
 
@@ -92,16 +92,16 @@ def serve(
     ] = None,
 ) -> None:
     """Run on schedule, with the Prefect UI, until stopped."""
-    from flows import serving
+    from flows.runtime import scheduling
     from warehouse.config.project import load_project
 
     load_project(config := context.obj.config)
-    serving.serve(config.resolve(), context.obj.home, port, (prefect_file or serving.DEPLOYMENTS).resolve())
+    scheduling.serve(config.resolve(), context.obj.home, port, (prefect_file or scheduling.DEPLOYMENTS).resolve())
 
 
 def start_flow(command: str, config: Path, home: Home, **parameters: Any) -> None:
-    from flows.periods import days_of
-    from flows.server import prefect_server
+    from flows.runtime.dates import days_of
+    from flows.runtime.server import prefect_server
     from warehouse.config.project import load_project
     from warehouse.store.lock import holding
 

@@ -7,7 +7,7 @@ from itertools import chain
 
 import numpy as np
 
-from models.central import central_record
+from models.central import central_labels
 from models.covariates import CatchSums
 from models.history import OLDEST_CATCH_MONTHS, OLDEST_OCEAN_MONTHS, History
 from models.kriging.filter import Filter, Outlook
@@ -41,7 +41,7 @@ def make_hindcasts(history: History, kalman: Filter, rows: Rows) -> tuple[Hindca
     targets = np.unique(own.period)
     targets = targets[targets > targets[-1] - YEARS * history.periods_per_year]
     targets = np.sort(random.permutation(targets)[:MOST_TARGETS])
-    labels = dict(zip(targets.tolist(), central_record(history, targets), strict=True))
+    labels = dict(zip(targets.tolist(), central_labels(history, targets), strict=True))
     # A single period can only be forecast from the prior.
     plan = _plan(history, np.unique(rows.period), targets, random) or {-1: targets.tolist()}
     ends = [source.end for source in kalman.scale.sources(history)]

@@ -13,7 +13,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
-from models.central import central_record
+from models.central import central_labels
 from models.history import History
 from models.interface import CannotTrain, Samples
 from models.networks import builders, cnn_cross, dual_modal, inputs, trainer
@@ -49,7 +49,7 @@ class Grounds:
         caught = replace(
             history, label="tercile", catch=replace(catch, cpue=np.where(catch.cpue > 0, catch.cpue, np.nan))
         )
-        is_central = Places.of(samples).pick(partial(central_record, caught)) == 1
+        is_central = Places.of(samples).pick(partial(central_labels, caught)) == 1
         if not is_central[~is_test].any():
             raise CannotTrain("too few cells were fished at a time for any to be a central ground")
         return cls(replace(samples, is_central=is_central), history, is_test)

@@ -7,8 +7,8 @@ from unittest import mock
 
 import pytest
 
-from flows.server import prefect_server
 from tests import clock
+from flows.runtime.server import prefect_server
 from tests.flows.boats import PROJECT
 from tests.flows.site import Site
 from warehouse.home import Home
@@ -32,7 +32,7 @@ def in_process(prefect_environment):
     """Lets a test call flows as functions, which saves the seconds that a new process spends on imports."""
     from prefect.settings import PREFECT_API_URL, temporary_settings
 
-    one_worker = mock.patch("flows.workers.local_workers", lambda: 1)  # and those of its worker processes
+    one_worker = mock.patch("flows.runtime.workers.local_workers", lambda: 1)  # and those of its worker processes
     with temporary_settings({PREFECT_API_URL: prefect_environment["PREFECT_API_URL"]}), one_worker:
         yield
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from flows.outcome import RunFailed
+from flows.runtime.failures import RunFailed
 from models.own import OwnModel
 from tests.flows.boats import logbook, write
 from tests.models.grounds import fit, grounds

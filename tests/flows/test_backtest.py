@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from flows import backtest
-from flows.outcome import RunFailed
+from flows.runtime.failures import RunFailed
 
 FIGURES = "SELECT model, lead, lat, lon, cpue, cpue_p10, cpue_p90, p_central FROM {} WHERE issued = ? ORDER BY ALL"
 

@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 from distributed import Client
 
-from flows.outcome import RunFailed
-from flows.remote import carry_out_alone
-from flows.server import free_port
+from flows.runtime.failures import RunFailed
+from flows.runtime.remote import carry_out_alone
+from flows.runtime.server import free_port
 from models.interface import CannotTrain
 from tests.flows.processes import program, started, without_server
 from tests.flows.site import Site
@@ -96,7 +96,7 @@ def test_networks_go_to_the_gpu_worker_and_the_ensemble_equals_a_local_one(site,
 
 
 def test_a_cluster_with_no_worker_fails_the_run_instead_of_waiting_for_ever(site, cluster, monkeypatch):
-    monkeypatch.setattr("flows.cluster.PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("flows.runtime.cluster.PATIENCE_SECONDS", 0)
     with pytest.raises(RunFailed, match="has had no worker"):
         on(cluster.address, site).run(models=["climatology"])
 

@@ -11,7 +11,7 @@ from datetime import date
 import duckdb
 import pytest
 
-from flows.outcome import INTERRUPTED, is_interruption
+from flows.runtime.failures import INTERRUPTED, is_interruption
 from tests.flows.processes import Api, is_gone, program, started, until, without_server
 from tests.flows.site import Site
 from warehouse.home import Home
@@ -137,7 +137,7 @@ def test_ctrl_c_stops_quietly_and_publishes_nothing(site, july, august, start):
 
 INTERRUPTED_QUERY = """
 import signal, duckdb
-from flows.outcome import cause_of
+from flows.runtime.failures import cause_of
 
 db = duckdb.connect(config={"threads": 1})
 signal.signal(signal.SIGALRM, signal.default_int_handler)

@@ -8,7 +8,7 @@ import duckdb
 import pytest
 
 from flows.cli.running import start_flow
-from flows.outcome import FAILED, PARTIAL, RunFailed
+from flows.runtime.failures import FAILED, PARTIAL, RunFailed
 from models.bounds import local_range
 from models.registry import MODELS
 from tests.flows.processes import program, started, without_server

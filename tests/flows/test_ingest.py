@@ -4,7 +4,7 @@ from datetime import date
 import pytest
 import xarray as xr
 
-from flows.outcome import RunFailed
+from flows.runtime.failures import RunFailed
 from warehouse.home import Home
 from warehouse.simulation.project import write_demo
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from flows.outcome import INTERRUPTED
+from flows.runtime.failures import INTERRUPTED
 from tests.flows.processes import PATIENCE_SECONDS
 
 SCRIPT = """

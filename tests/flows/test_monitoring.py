@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 
 from flows.monitoring.artifacts import markdown_tables
 from flows.monitoring.events import LOST_SKILL
-from flows.outcome import RunFailed
+from flows.runtime.failures import RunFailed
 from tests.flows.processes import Api, until
 
 MARKUP = "a|b ![x](http://example.org/x.png) <img src=x> **c** `d` &amp; \\"

@@ -7,7 +7,7 @@ from datetime import date, timedelta
 import numpy as np
 import pytest
 
-from flows.outcome import PARTIAL, RunFailed
+from flows.runtime.failures import PARTIAL, RunFailed
 from models.interface import CannotTrain, Forecast, Sequence
 from models.registry import MODELS
 from warehouse.simulation.project import write_demo

@@ -8,7 +8,7 @@ import pytest
 
 from flows import monthly
 from flows.cli.status import print_status
-from flows.outcome import RunFailed
+from flows.runtime.failures import RunFailed
 from tests.flows import small_fleet
 from tests.flows.site import Site
 from warehouse.errors import Refusal

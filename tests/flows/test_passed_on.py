@@ -8,7 +8,7 @@ from datetime import date
 import polars as pl
 import pytest
 
-from flows.outcome import RunFailed
+from flows.runtime.failures import RunFailed
 from models.registry import MODELS
 from tests.flows import small_fleet
 from tests.flows.processes import Api

@@ -10,7 +10,7 @@ import pytest
 import xarray as xr
 
 from flows.forget import forget_flow
-from flows.outcome import RunFailed
+from flows.runtime.failures import RunFailed
 from tests.flows.test_ingest import contents, fresh_contents, ingested, rewrite, split_sst_by_year
 
 FORECASTS = "SELECT lead, lat, lon, cpue FROM forecasts ORDER BY ALL"

@@ -3,8 +3,8 @@ from datetime import date
 import duckdb
 import pytest
 
-from flows.outcome import RunFailed
 from flows.reproduce import reproduce_flow
+from flows.runtime.failures import RunFailed
 from models.networks.backend import device
 from models.studies.registry import STUDIES, Study
 from warehouse.simulation.project import write_demo

@@ -6,9 +6,9 @@ from datetime import date
 import duckdb
 import pytest
 
-from flows.histories import Plan
-from flows.progress import Progress
-from flows.run import Run
+from flows.forecasting.data import FisheryData
+from flows.monitoring.progress import Progress
+from flows.runtime.run import Run
 from warehouse.config.project import load_project
 from warehouse.simulation.project import write_demo
 from warehouse.store.opening import MIGRATIONS, opened
@@ -41,8 +41,8 @@ def newest_known(site, name, days, is_current=False):
     with opened(site.home) as db:
         run = Run(load_project(site.config), site.home, db, Progress(), workers=None)
         calendar = run.project.fishery[name].calendar
-        plan = Plan(run, name, calendar.number(date(2024, 6, 1)), is_current=is_current)
-        known = [plan.history.known_at(calendar.number(day) - plan.first_period).indices["oni"] for day in days]
+        data = FisheryData(run, name, calendar.number(date(2024, 6, 1)), is_current=is_current)
+        known = [data.history.known_at(calendar.number(day) - data.first_period).indices["oni"] for day in days]
         return [int(each.values[each.end - 1]) for each in known]
 
 

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from flows.outcome import FAILED, INTERRUPTED
+from flows.runtime.failures import FAILED, INTERRUPTED
 from tests.flows.boats import PROJECT, logbook, write
 from tests.flows.processes import Api, is_gone, program, started, until
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 from scipy.signal import lfilter
 
-from models.central import central_record
+from models.central import central_labels
 from models.habitat import training_columns
 from models.history import Catch, History
 from models.interface import Habitat, Samples, Training
@@ -70,7 +70,7 @@ def fit(model, history, issue):
 
 def habitat_samples(history):
     place = np.nonzero(np.isfinite(history.catch.cpue))
-    is_central = central_record(history, np.arange(len(history.catch.cpue)))[place] > 0
+    is_central = central_labels(history, np.arange(len(history.catch.cpue)))[place] > 0
     columns = training_columns(history, *place)
     return Samples(*place, history.catch.effort[place], history.catch.cpue[place], is_central, habitat=columns)
 

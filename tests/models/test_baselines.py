@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from models.baselines import Climatology, Persistence
-from models.central import central_record
+from models.central import central_labels
 from models.interface import CannotTrain
 from tests.models.grounds import assert_sound, forecast, grounds, late, with_cpue
 
@@ -55,6 +55,6 @@ def test_central_grounds_are_above_the_tercile_or_the_median_even_with_ties(valu
     cpue[0, : len(values)] = values
     history = with_cpue(grounds(years=1)[0], cpue)
     for label, share in (("tercile", 2 / 3), ("median", 1 / 2)):
-        record = central_record(replace(history, label=label), np.arange(2))
+        record = central_labels(replace(history, label=label), np.arange(2))
         assert (record[0, : len(values)] == (np.array(values) > np.quantile(values, share) + 1e-9)).all()
         assert (np.isnan(record) == np.isnan(cpue)).all()

@@ -6,7 +6,7 @@ from datetime import date, datetime
 
 import polars as pl
 
-from flows.scoring import store_scores
+from flows.ingesting.scoring import store_scores
 from warehouse.areas.sync import sync_areas
 from warehouse.config.project import Project
 from warehouse.home import Home

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from models.baselines import Climatology
-from models.central import central_record
+from models.central import central_labels
 from models.folds import stacked
 from models.history import Catch
 from models.interface import CannotTrain, Trained
@@ -70,7 +70,7 @@ def test_intervals_and_chances_come_true_as_often_as_they_say(label, delay):
     found, observed = next_periods(Kriging(), history, issues), history.catch.cpue[issues]
     fished = np.isfinite(observed)
     assert 0.75 < ((found.cpue_p10 <= observed) & (observed <= found.cpue_p90))[fished].mean() < 0.85
-    chance, happened = found.p_central[fished], central_record(history, issues)[fished]
+    chance, happened = found.p_central[fished], central_labels(history, issues)[fished]
     for low, high in ((0, 0.2), (0.2, 0.6), (0.6, 1)):
         chosen = (chance >= low) & (chance <= high)
         assert happened[chosen].mean() == pytest.approx(chance[chosen].mean(), abs=0.07)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 from scipy.signal import lfilter
 
-from models.central import central_record
+from models.central import central_labels
 from models.history import Catch, Field, History, Windows
 from models.interface import Samples, Sequence, Training
 from models.series import Series
@@ -56,7 +56,7 @@ def samples_of(history):
         cell,
         history.catch.effort[period, cell],
         history.catch.cpue[period, cell],
-        central_record(history, np.arange(len(history.catch.cpue)))[period, cell] == 1,
+        central_labels(history, np.arange(len(history.catch.cpue)))[period, cell] == 1,
         {name: series.values[period, cell] for name, series in history.ocean.items()},
     )
 

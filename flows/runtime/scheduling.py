@@ -13,12 +13,12 @@ from pathlib import Path
 
 import anyio
 
-from flows.server import LOOPBACK, announced, child_server, set_environment
+from flows.runtime.server import LOOPBACK, announced, child_server, set_environment
 from warehouse.errors import Refusal
 from warehouse.home import Home
 
 POOL = "fishcast"
-DEPLOYMENTS = Path(__file__).with_name("prefect.yaml")
+DEPLOYMENTS = Path(__file__).parents[1] / "prefect.yaml"
 
 
 def serve(config: Path, home: Home, wanted_port: int, deployments: Path) -> None:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from flows.standardising import as_strata
+from flows.ingesting.standardising import as_strata
 from models.catchability.standardising import standardised
 from models.catchability.strata import Strata
 from models.history import Catch, SoFar
@@ -19,7 +19,7 @@ from warehouse.ingest.sets.strata import factors_of, strata_of
 
 
 @dataclass(frozen=True)
-class CatchRecord:
+class CatchData:
     """Periods count as in `arrays`, and only the sets from `before` that day are known."""
 
     arrays: Arrays

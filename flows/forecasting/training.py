@@ -12,9 +12,9 @@ import duckdb
 import flows
 import models
 import warehouse.features
-from flows.features import build, materialize
-from flows.histories import Plan
-from flows.outcome import cause_of
+from flows.forecasting.data import FisheryData
+from flows.forecasting.features import build, materialize
+from flows.runtime.failures import cause_of
 from models.folds import Fold
 from models.history import History
 from models.interface import Forecast, Model, Trained, Training
@@ -27,33 +27,33 @@ from warehouse.store.states import load_state, save_state
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Fit:
     model_id: str
     forecast: Forecast | None = None
     failure: str | None = None
 
 
 class Starter(Protocol):
-    def __call__(self, model: str, history: History, fit_issue: int, fold: Fold, purpose: str) -> Callable[[], Outcome]:
+    def __call__(self, model: str, history: History, fit_issue: int, fold: Fold, purpose: str) -> Callable[[], Fit]:
         """Starts a model's work for a purpose, `forecast` or `record`, and returns a call that waits for it."""
 
 
-def starter(plan: Plan, members: Mapping[str, Model], *, keep_features: bool) -> Starter:
-    def start(model: str, history: History, fit_issue: int, fold: Fold, purpose: str) -> Callable[[], Outcome]:
-        plan.run.progress.show(f"{plan.name}: features for {model}")
+def starter(data: FisheryData, members: Mapping[str, Model], *, keep_features: bool) -> Starter:
+    def start(model: str, history: History, fit_issue: int, fold: Fold, purpose: str) -> Callable[[], Fit]:
+        data.run.progress.show(f"{data.name}: features for {model}")
         try:
-            table = build(plan, members[model].features, history, fit_issue, fold)
+            table = build(data, members[model].features, history, fit_issue, fold)
             if keep_features and purpose == "forecast":
-                materialize(plan, model, table)
+                materialize(data, model, table)
         except duckdb.Error:
             raise
         except Exception as error:
-            failed = Outcome("", failure=f"its features could not be built: {cause_of(error)}")
+            failed = Fit("", failure=f"its features could not be built: {cause_of(error)}")
             return lambda: failed
-        compute = plan.run.project.compute
+        compute = data.run.project.compute
         training = Training(compute.seed, compute.require_gpu and members[model].is_network)
         work = Work(members[model], table.samples, table.history, fit_issue, fold, training)
-        return _Attempt(plan, model, work, purpose).finish
+        return _Attempt(data, model, work, purpose).finish
 
     return start
 
@@ -72,26 +72,26 @@ def _shared_code() -> str:
 class _Attempt:
     """One model's work, from its start to its row in `models`."""
 
-    def __init__(self, plan: Plan, name: str, work: Work, purpose: str) -> None:
-        self._plan, self._run = plan, plan.run
-        issued, fingerprint = plan.first_period + work.fit_issue, work.fingerprint()
-        self._id = digest(plan.name, name, code_version(work.model), work.training, fingerprint)[:16]
+    def __init__(self, data: FisheryData, name: str, work: Work, purpose: str) -> None:
+        self._fishery_data, self._run = data, data.run
+        issued, fingerprint = data.first_period + work.fit_issue, work.fingerprint()
+        self._id = digest(data.name, name, code_version(work.model), work.training, fingerprint)[:16]
         self._row = {
-            "fishery": plan.name,
+            "fishery": data.name,
             "model": name,
-            "issued": plan.calendar.start(issued),
+            "issued": data.calendar.start(issued),
             "purpose": purpose,
             "data_fingerprint": fingerprint,
             "samples": len(work.samples.cell),
             "seed": work.training.seed,
-            "run_id": plan.run.id,
+            "run_id": data.run.id,
         }
-        self._title = f"{name} for {plan.name}, " + ("issue " if purpose == "forecast" else "holdout from ")
-        self._title += plan.calendar.name(issued)
+        self._title = f"{name} for {data.name}, " + ("issue " if purpose == "forecast" else "holdout from ")
+        self._title += data.calendar.name(issued)
         self._stored = self._load()
-        self._wait = plan.run.workers.start(self._title, replace(work, trained=self._stored))
+        self._wait = data.run.workers.start(self._title, replace(work, trained=self._stored))
 
-    def finish(self) -> Outcome:
+    def finish(self) -> Fit:
         db, progress = self._run.db, self._run.progress
         progress.show(self._title)
         try:
@@ -102,15 +102,15 @@ class _Attempt:
             failed_id, cause = digest(self._id, self._run.id)[:16], cause_of(error)
             replace_rows(db, "models", [self._row | {"status": "failed", "message": cause}], model_id=failed_id)
             progress.advance(f"{self._title}: {cause}")
-            return Outcome(failed_id, failure=cause)
+            return Fit(failed_id, failure=cause)
         if self._stored:
             progress.advance(f"{self._title}: same training data, so not trained again")
         else:
             with transaction(db):
                 save_state(db, self._id, done.trained.state)
-                record_model(self._plan, self._id, self._row | {"seconds": done.training_seconds}, done.trained)
+                store_model(self._fishery_data, self._id, self._row | {"seconds": done.training_seconds}, done.trained)
             progress.advance(f"{self._title}: trained on {done.trained.device} in {done.training_seconds:.1f} s")
-        return Outcome(self._id, done.forecast)
+        return Fit(self._id, done.forecast)
 
     def _load(self) -> Trained | None:
         if (state := load_state(self._run.db, self._id)) is None:
@@ -119,8 +119,8 @@ class _Attempt:
         return Trained(state, row["device"], json.loads(row["scores"]), json.loads(row["settings"]))
 
 
-def record_model(plan: Plan, model_id: str, row: dict, trained: Trained) -> None:
+def store_model(data: FisheryData, model_id: str, row: dict, trained: Trained) -> None:
     """The first record of a model stands: forecasts already point to it."""
-    if select(plan.run.db, "models", model_id=model_id).is_empty():
+    if select(data.run.db, "models", model_id=model_id).is_empty():
         details = {name: json.dumps(getattr(trained, name), default=float) for name in ("scores", "settings")}
-        insert(plan.run.db, "models", [row | details], model_id=model_id, status="trained", device=trained.device)
+        insert(data.run.db, "models", [row | details], model_id=model_id, status="trained", device=trained.device)

@@ -17,11 +17,11 @@ from prefect.runtime import deployment, flow_run
 from flows.monitoring.artifacts import create_artifacts
 from flows.monitoring.events import announce_failure, announce_findings, close_killed
 from flows.monitoring.names import run_name
-from flows.notices import Cause, Request, periods_named_by, prune_notices, set_notice
-from flows.outcome import RunFailed, cause_of, is_foreseen
-from flows.progress import Progress
-from flows.tasks import step
-from flows.workers import Workers
+from flows.monitoring.progress import Progress
+from flows.runtime.failures import RunFailed, cause_of, is_foreseen
+from flows.runtime.notices import Cause, Request, periods_named_by, prune_notices, set_notice
+from flows.runtime.tasks import step
+from flows.runtime.workers import Workers
 from warehouse.areas.sync import sync_areas
 from warehouse.config.project import Project, load_project
 from warehouse.errors import Refusal

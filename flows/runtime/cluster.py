@@ -14,8 +14,8 @@ from uuid import uuid4
 from distributed import Client, Future
 from prefect_dask import DaskTaskRunner
 
-from flows.remote import carry_out_alone
-from flows.tasks import step
+from flows.runtime.remote import carry_out_alone
+from flows.runtime.tasks import step
 from models.work import Done, Work
 from warehouse.errors import Refusal
 from warehouse.store.runs import VERSION

@@ -13,7 +13,7 @@ from typing import Any
 from prefect.task_runners import ProcessPoolTaskRunner, TaskRunner, ThreadPoolTaskRunner
 from prefect.utilities.annotations import quote
 
-from flows.tasks import train_and_forecast
+from flows.runtime.tasks import train_and_forecast
 from models.work import Done, Work
 from warehouse.config.compute import Compute
 from warehouse.errors import Refusal
@@ -59,7 +59,7 @@ class Workers:
 
     @cached_property
     def _cluster(self) -> Any:
-        from flows.cluster import joined
+        from flows.runtime.cluster import joined
 
         return self._stack.enter_context(joined(str(self._compute.dask_scheduler)))
 

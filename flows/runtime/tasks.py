@@ -6,7 +6,7 @@ from typing import Any
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 
-from flows.outcome import is_foreseen
+from flows.runtime.failures import is_foreseen
 from models.work import Done, Work, carry_out
 
 

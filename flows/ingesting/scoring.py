@@ -5,8 +5,8 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from flows.run import Run
-from flows.tasks import step
+from flows.runtime.run import Run
+from flows.runtime.tasks import step
 from models.central import thresholds
 from validation import scores
 from warehouse.calendar import Calendar

@@ -6,7 +6,7 @@ from datetime import date
 from pathlib import Path
 from typing import Literal
 
-from flows.periods import days_of
+from flows.runtime.dates import days_of
 from models.registry import ENSEMBLE, MODELS
 from warehouse.calendar import Calendar
 from warehouse.errors import Refusal

@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from flows.run import Run
-from flows.tasks import step
+from flows.runtime.run import Run
+from flows.runtime.tasks import step
 from models.catchability.strata import Strata
 from warehouse.config.fishery import Fishery
 from warehouse.ingest.sets.strata import factors_of, strata_of

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
-from flows.lineup import lineup
-from flows.run import Run
+from flows.forecasting.selection import selected_models
+from flows.runtime.run import Run
 from models.interface import Patch
 from warehouse.ingest.files import matching
 from warehouse.ingest.layers import layers_of
@@ -25,7 +25,7 @@ def files_of(run: Run, name: str, source: str, patches: Sequence[Patch], problem
 
     fishery, (kind, _, key) = run.project.fishery[name], source.partition(".")
     # Other boxes would be downloaded anew, so a run of fewer models asks for the usual ones.
-    patches = [*lineup(run.project, name).patches, *patches]
+    patches = [*selected_models(run.project, name).patches, *patches]
     # The source's own pixel size is not known yet, so patches are planned for the finest and the coarsest.
     layers = [
         layer

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from flows.histories import Plan
-from flows.training import Outcome, Starter, code_version
+from flows.forecasting.data import FisheryData
+from flows.forecasting.training import Fit, Starter, code_version
 from models.blend import mixed
 from models.folds import Fold, figures_of, issues_and_targets
 from models.history import History
@@ -27,20 +27,20 @@ RATES = pl.col("cpue", "cpue_p10", "cpue_p90")
 class Span:
     """One holdout's forecasts, in `rows` as `warehouse.store.holdouts` has them. Periods count as in the history."""
 
-    def __init__(self, plan: Plan, holdout: Holdout, members: Mapping[str, Model]) -> None:
-        self.plan, self.holdout, self.members = plan, holdout, members
-        shared = (plan.name, plan.fishery, plan.run.project.compute.seed, plan.first_period)
+    def __init__(self, data: FisheryData, holdout: Holdout, members: Mapping[str, Model]) -> None:
+        self.data, self.holdout, self.members = data, holdout, members
+        shared = (data.name, data.fishery, data.run.project.compute.seed, data.first_period)
         versions = {name: code_version(model) for name, model in members.items()}
         self.hashes = {
-            model: {issue: digest(shared, model, versions.get(model, versions), data) for issue, data in self._data}
+            model: {issue: digest(shared, model, versions.get(model, versions), known) for issue, known in self._data}
             for model in (*members, ENSEMBLE)
         }
         wanted = [each for hashes in self.hashes.values() for each in hashes.values()]
-        self.rows = stored_holdouts(plan.run.db, plan.name, plan.fishery, plan.first_period, wanted)
+        self.rows = stored_holdouts(data.run.db, data.name, data.fishery, data.first_period, wanted)
 
     @cached_property
     def history(self) -> History:
-        return self.plan.standardised(self.holdout.history, [self.holdout.fit_issue, *self.holdout.fold])
+        return self.data.standardised(self.holdout.history, [self.holdout.fit_issue, *self.holdout.fold])
 
     @cached_property
     def _data(self) -> list[tuple[int, str]]:
@@ -66,7 +66,7 @@ class Span:
         rows = rows.with_columns(model=pl.lit(model), work_hash=pl.col("issue").replace_strict(self.hashes[model]))
         self.rows = pl.concat([self.rows, rows], how="diagonal_relaxed").cast(ROWS)
 
-    def _take(self, model: str, fold: Fold, outcome: Outcome) -> None:
+    def _take(self, model: str, fold: Fold, outcome: Fit) -> None:
         figures = figures_of(outcome.forecast) if outcome.forecast else {}
         if figures and all(np.isfinite(values).all() for values in figures.values()):
             issues, targets = issues_and_targets(fold)
@@ -78,11 +78,11 @@ class Span:
 class Holdouts:
     """The spans behind some folds. Folds whose sources are equally late share them."""
 
-    def __init__(self, plan: Plan, folds: Sequence[Fold], members: Mapping[str, Model]) -> None:
-        self._plan = plan
-        needed = {min(fold): holdouts_before(min(fold), plan.fishery.leads, plan.history) for fold in folds}
+    def __init__(self, data: FisheryData, folds: Sequence[Fold], members: Mapping[str, Model]) -> None:
+        self._fishery_data = data
+        needed = {min(fold): holdouts_before(min(fold), data.fishery.leads, data.history) for fold in folds}
         longest = {holdout.key: holdout for issue in sorted(needed) for holdout in needed[issue]}
-        self._spans = {key: Span(plan, holdout, members) for key, holdout in longest.items()}
+        self._spans = {key: Span(data, holdout, members) for key, holdout in longest.items()}
         self._of_issue = {issue: [self._spans[each.key] for each in own] for issue, own in needed.items()}
 
     def __iter__(self) -> Iterator[Span]:
@@ -94,16 +94,16 @@ class Holdouts:
 
     def keep(self) -> None:
         """Stores a run's holdouts, and the ensemble's beside them."""
-        plan, catch = self._plan, self._plan.catches[self._plan.own_catch]
+        data, catch = self._fishery_data, self._fishery_data.catches[self._fishery_data.own_catch]
         parts = []
         for span in self:
             for issue in span.lacking(ENSEMBLE):
                 self._blend(span, issue)
             late = span.holdout.history.catch
-            delay, fleet = plan.calendar.months_in(late.hidden), catch.fleet_as_of(late, span.holdout.fit_issue)
+            delay, fleet = data.calendar.months_in(late.hidden), catch.fleet_as_of(late, span.holdout.fit_issue)
             parts.append(span.rows.with_columns(catch_delay=delay, fleet_as_of=pl.lit(fleet, pl.Date)))
         if parts:
-            keep_holdouts(plan.run.db, plan.name, plan.fishery, plan.first_period, pl.concat(parts), plan.run.id)
+            keep_holdouts(data.run.db, data.name, data.fishery, data.first_period, pl.concat(parts), data.run.id)
 
     def _blend(self, span: Span, issue: int) -> None:
         """With the weights that the outcomes known at that issue would have given."""
@@ -124,7 +124,7 @@ class Holdouts:
         """The rows that have outcomes by then, for the average vessel of that time, and with the age of their catch."""
         late, cut = span.holdout.history, span.holdout.history.known_at(span.holdout.fit_issue).catch.end
         year = slice(max(cut - known.periods_per_year, 0), cut)
-        power = np.nansum(known.catch.effort[year]) / np.nansum(self._plan.history.catch.effort[year])
+        power = np.nansum(known.catch.effort[year]) / np.nansum(self._fishery_data.history.catch.effort[year])
         rows = span.rows.filter(pl.col("period") < known.catch.end)
         return rows.with_columns(
             RATES / float(power),

@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from flows.catches import CatchRecord
-from flows.run import Run
-from flows.tasks import step
+from flows.forecasting.catches import CatchData
+from flows.runtime.run import Run
+from flows.runtime.tasks import step
 from models.history import Field, History
 from models.interface import Patch
 from models.series import Series
@@ -30,7 +30,7 @@ TOO_OLD_AFTER = 12
 OLDEST_CATCH = 36
 
 
-class Plan:
+class FisheryData:
     """A fishery's data up to `last_issue`, a calendar number, with each source's delay.
 
     A run for the current period uses all it has. Any other hides what would not have been published. With a `day`
@@ -59,7 +59,7 @@ class Plan:
         self._fields: dict[Patch, Field] = {}
         before = day if day and not self.hidden[self.own_catch] else self.calendar.start(last_issue)
         self.catches = {
-            source: CatchRecord(self._arrays, source, settings, self.hidden[source], before)
+            source: CatchData(self._arrays, source, settings, self.hidden[source], before)
             for source, settings in self.sources.items()
             if isinstance(settings, CatchSource)
         }

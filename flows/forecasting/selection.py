@@ -12,7 +12,7 @@ from warehouse.errors import Refusal, likely_mend
 
 
 @dataclass(frozen=True)
-class Lineup:
+class SelectedModels:
     members: dict[str, Model]
     has_ensemble: bool
 
@@ -25,7 +25,7 @@ class Lineup:
         return [model.features for model in self.members.values() if isinstance(model.features, Patch)]
 
 
-def lineup(project: Project, name: str, chosen: Sequence[str] = ()) -> Lineup:
+def selected_models(project: Project, name: str, chosen: Sequence[str] = ()) -> SelectedModels:
     """The chosen models, or all the fishery's. The ensemble brings its members."""
     if taken := sorted(set(project.model) & {*MODELS, ENSEMBLE, "factor_screen"}):
         raise Refusal(f"model.{taken[0]}: the name is taken; choose another")
@@ -38,7 +38,7 @@ def lineup(project: Project, name: str, chosen: Sequence[str] = ()) -> Lineup:
     if ENSEMBLE in wanted:
         wanted |= {*ALWAYS_RUN, *configured}
     members = {model: MODELS.get(model) or _own(project, model) for model in known if model in wanted - {ENSEMBLE}}
-    return Lineup(members, ENSEMBLE in wanted)
+    return SelectedModels(members, ENSEMBLE in wanted)
 
 
 def _own(project: Project, name: str) -> Model:

@@ -1,0 +1,1 @@
+"""The tasks that turn a fishery's data into checked forecasts."""

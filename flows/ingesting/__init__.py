@@ -1,0 +1,1 @@
+"""The tasks that take a fishery's sources into the warehouse."""
