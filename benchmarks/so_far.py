@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks.measure import PACIFIC, fishcast
 from flows.forecasting.data import FisheryData
-from flows.forecasting.features import build
+from flows.forecasting.features import build_features
 from models.interface import Training
 from models.registry import MODELS
 from models.work import Work, carry_out
@@ -36,7 +36,8 @@ def main() -> None:
                 issue, history = number - data.first_period, data.history
                 without = replace(history, catch=replace(history.catch, so_far=None))
                 for model, sums in errors.items():
-                    samples = build(data, MODELS[model].features, history, issue, ()).samples
+                    given = (fishery, data.first_period, MODELS[model].features, history, issue, [])
+                    samples = build_features.fn(model, *given).samples
                     for place, known in enumerate((without, history)):
                         fold, trained = {issue: np.array([issue])}, fits.get((model, day.year))
                         done = carry_out(Work(MODELS[model], samples, known, issue, fold, Training(), trained))

@@ -1,17 +1,18 @@
 """The backtest flow: the monthly flow's folds, one per year of issues."""
 
-from collections.abc import Iterator
 from datetime import date
 
 import polars as pl
 
 from flows.forecasting.data import FisheryData
 from flows.forecasting.folds import Checked, holdouts_for, run_folds, sets_of
-from flows.forecasting.selection import SelectedModels, selected_models
-from flows.ingest import ingest_fishery
+from flows.forecasting.selection import selected_models
+from flows.ingesting.fishery import ingest_fishery
 from flows.ingesting.scoring import update_scores
 from flows.runtime.dates import days_of
-from flows.runtime.run import Run, command_flow, running
+from flows.runtime.overlap import Job, for_each_fishery
+from flows.runtime.run import command_flow, current_run, running
+from flows.runtime.tasks import step
 from models.folds import Fold, yearly_folds
 from validation.scores import REFERENCE
 from warehouse.errors import Refusal
@@ -37,17 +38,16 @@ def backtest_flow(
             raise Refusal(f"--from {first} is after --to {last}")
         if catch_delay is not None and catch_delay < 0:
             raise Refusal("--catch-delay cannot be negative")
-        chosen = [REFERENCE, *models] if models else ()  # skill is measured against the reference, so it always runs
-        run.overlapping(
-            run.project.select(fisheries or ()),
-            lambda name: backtest_fishery(run, name, days, catch_delay, selected_models(run.project, name, chosen)),
-        )
+        chosen = [REFERENCE, *models] if models else []  # skill is measured against the reference, so it always runs
+        names = run.project.select(fisheries or ())
+        for_each_fishery(run, names, lambda name: backtest_fishery(name, days, catch_delay, chosen))
 
 
-def backtest_fishery(
-    run: Run, name: str, days: tuple[date, date], catch_delay: int | None, models: SelectedModels
-) -> Iterator[None]:
-    ingest_fishery(run, name, models)
+@step("fishery", "{name}")
+def backtest_fishery(name: str, days: tuple[date, date], catch_delay: int | None, chosen: list[str]) -> Job:
+    run = current_run()
+    models = selected_models(run.project, name, chosen)
+    ingest_fishery(run, name, chosen)
     first, last = (run.project.fishery[name].calendar.number(day) for day in days)
     data = FisheryData(run, name, last, catch_delay=catch_delay)
     wanted = range(first - data.first_period, last - data.first_period + 1)
@@ -72,7 +72,7 @@ def backtest_fishery(
 
     if to_do:
         insert(run.db, "run_inputs", held_files(run.db, name), run_id=run.id, fishery=name)
-        yield from run_folds(data, to_do, models, holdouts_for(data, to_do, models), store, keep_features=False)
+        yield from run_folds(data, to_do, models, holdouts_for(data, to_do, models), store, is_live=False)
     with transaction(run.db):
         update_scores(run, name)
     run.progress.say(f"{name}: backtested {len(folds)} folds, of which {len(folds) - len(to_do)} were already done")

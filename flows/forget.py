@@ -25,7 +25,7 @@ def forget_flow(
                     label_observations(run.db, name)
                     continue
                 if source == f"catch.{run.project.fishery[name].catch}":
-                    update_standardised(run, name)
+                    update_standardised(name)
                 update_scores(run, name)
         returns = (
             "A new or changed file can bring the span back"

@@ -1,6 +1,5 @@
 """The monthly flow: ingest, validate, features, train, forecast, check, publish."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
@@ -8,12 +7,15 @@ from typing import Literal
 
 from flows.forecasting.data import FisheryData
 from flows.forecasting.folds import Checked, holdouts_for, run_folds, sets_of
-from flows.forecasting.selection import SelectedModels, selected_models
-from flows.ingest import ingest_fishery
+from flows.forecasting.ocean_effects import store_effects
+from flows.forecasting.selection import selected_models
+from flows.ingesting.fishery import ingest_fishery
 from flows.ingesting.scoring import update_scores
 from flows.runtime.dates import days_of
 from flows.runtime.notices import Request
-from flows.runtime.run import Run, command_flow, running
+from flows.runtime.overlap import Job, for_each_fishery
+from flows.runtime.run import command_flow, current_run, running
+from flows.runtime.tasks import step
 from models.folds import fold_of
 from models.registry import ENSEMBLE
 from warehouse.config.project import load_project
@@ -39,18 +41,19 @@ def monthly_flow(
             return  # the 8-day schedule, in a project with no such fishery
     with running("run", config, home, Request(issue, fisheries, models, period)) as run:
         day = days_of(issue, "--issue")[0] if issue else run.today
-        run.overlapping(
-            run.project.select(fisheries or (), period),
-            lambda name: forecast_fishery(run, name, day, selected_models(run.project, name, models or ())),
-        )
+        names = run.project.select(fisheries or (), period)
+        for_each_fishery(run, names, lambda name: forecast_fishery(name, day, models or []))
 
 
-def forecast_fishery(run: Run, name: str, day: date, models: SelectedModels) -> Iterator[None]:
+@step("fishery", "{name}")
+def forecast_fishery(name: str, day: date, chosen: list[str]) -> Job:
+    run = current_run()
+    models = selected_models(run.project, name, chosen)
     calendar = run.project.fishery[name].calendar
     issue, current = calendar.number(day), calendar.number(run.today)
     if issue > current:  # it would be served in place of every real issue until then
         raise Refusal(f"the issue {calendar.name(issue)} has not begun; to see further ahead, raise `leads`")
-    ingest_fishery(run, name, models)
+    ingest_fishery(run, name, chosen)
     data = FisheryData(run, name, issue, is_current=issue == current, day=min(day, run.today))
     fold = fold_of([issue - data.first_period], data.fishery.leads, data.history)
     if not fold:
@@ -65,7 +68,7 @@ def forecast_fishery(run: Run, name: str, day: date, models: SelectedModels) -> 
     if not is_repeat:
         data.check_freshness(must_be_fresh=True)
         holdouts, checked = holdouts_for(data, [fold], models), list[Checked]()
-        yield from run_folds(data, [fold], models, holdouts, lambda _, each: checked.extend(each), keep_features=True)
+        yield from run_folds(data, [fold], models, holdouts, lambda _, each: checked.extend(each), is_live=True)
     with transaction(run.db):
         if is_repeat:
             repeat_checks(run.db, run.id, name, str(earlier[0]))
@@ -78,6 +81,8 @@ def forecast_fishery(run: Run, name: str, day: date, models: SelectedModels) -> 
                 serve(run.db, sets[result.model], result.model_id, result.rows)
             if newest_issue(run.db, name) == calendar.start(issue):  # they speak for the forecast that is served
                 holdouts.keep()
+                if models.has_ensemble:
+                    store_effects(data, fold[min(fold)], {each.model: each.effects for each in checked if each.effects})
         update_scores(run, name)
         insert(run.db, "run_inputs", held_files(run.db, name), run_id=run.id, fishery=name)
     news = "nothing is new, so the forecasts are the same" if is_repeat else f"forecast by {len(checked)} models"

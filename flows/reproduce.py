@@ -7,10 +7,9 @@ import polars as pl
 
 from flows.cli.reading import print_table
 from flows.forecasting.data import FisheryData
-from flows.forecasting.features import build
-from flows.forecasting.selection import selected_models
-from flows.ingest import ingest_fishery
-from flows.runtime.run import Run, command_flow, running
+from flows.forecasting.features import build_features
+from flows.ingesting.fishery import ingest_fishery
+from flows.runtime.run import Run, command_flow, current_run, running
 from flows.runtime.tasks import step
 from models.interface import CannotTrain, Training
 from models.registry import MODELS
@@ -46,7 +45,7 @@ def reproduce_flow(config: str, home: str, study: str, fishery: str, recipe: str
         first_seed = run.project.compute.seed
         seeds = range(first_seed, first_seed + STUDIES[study].seeds)
         run.progress.expect(len(entries))
-        results = pl.DataFrame([asdict(result) for entry in entries for result in _score(run, entry, seeds)])
+        results = pl.DataFrame([asdict(result) for entry in entries for result in _score(entry, seeds)])
         rows = results.drop("note").with_columns(recipe=pl.lit(recipe), run_id=pl.lit(run.id))
         with transaction(run.db):
             replace(run.db, "reproductions", rows, study=study, fishery=fishery)
@@ -64,19 +63,22 @@ def _required_device(run: Run) -> str:
 
 
 def experiment_of(run: Run, study: str, fishery: str, recipe: str) -> Experiment:
-    ingest_fishery(run, fishery, selected_models(run.project, fishery, [study]))
+    ingest_fishery(run, fishery, [study])
     today = run.project.fishery[fishery].calendar.number(run.today)
     data = FisheryData(run, fishery, today, is_current=True)
     data.require_catch(today)
     run.progress.show(f"{fishery}: features for {study}")
     issue = today - data.first_period
-    table = build(data, MODELS[study].features, data.standardised(data.history, [issue]), issue, issues=())
+    features = MODELS[study].features
+    history = data.with_pixels(data.standardised(data.history, [issue]), features)
+    table = build_features(study, data.fishery, data.first_period, features, history, issue, [], wait_for=data.after)
     history = table.history.known_at(issue).for_training()
     return Experiment(table.samples, history, decompose, as_published=recipe == "paper")
 
 
 @step("score", "score {entry.model}")
-def _score(run: Run, entry: Entry, seeds: range) -> list[Result]:
+def _score(entry: Entry, seeds: range) -> list[Result]:
+    run = current_run()
     run.progress.show(f"training {entry.model}")
     results = entry.results(seeds)
     run.progress.advance(entry.model)

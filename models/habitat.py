@@ -1,10 +1,12 @@
 """The columns from which a habitat model learns: place, season, ocean, and the catch known some months before."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from models.covariates import FADING_YEARS, CatchSums, effort_weight
+from models.covariates import FADING_YEARS, CatchSums, Covariates, effort_weight
 from models.history import OLDEST_CATCH_MONTHS, OLDEST_OCEAN_MONTHS, History
-from models.interface import Samples
+from models.interface import OceanResponse, Samples
 from models.series import Floats, Ints, joined
 
 MOST_ORIGINS = 180
@@ -34,13 +36,23 @@ def training_columns(history: History, period: Ints, cell: Ints) -> Columns:
 
 def forecast_columns(history: History, targets: Ints) -> tuple[Columns, Columns, Columns]:
     """[target × cell] as things are, then with an ordinary ocean, then with an ordinary run of catch as well."""
-    period, cell = (each.ravel() for each in np.meshgrid(targets, np.arange(len(history.lat)), indexing="ij"))
-    origin = history.catch.end - 1
-    covariates = CatchSums(history).up_to(origin)
-    known = _place(history, period, cell, origin) | covariates.at(history.month_of(period), cell)
+    covariates = CatchSums(history).up_to(history.catch.end - 1)
+    period, cell, known = _without_ocean(history, covariates, targets, np.arange(len(history.lat)))
     without_ocean = known | _ocean(history, period, cell, None)
     normal = without_ocean | dict.fromkeys(covariates.runs, np.ones(len(cell)))
     return known | _ocean(history, period, cell, period), without_ocean, normal
+
+
+def response_of(cpue_of: Callable[[Floats], Floats], history: History) -> OceanResponse:
+    """`cpue_of` takes the columns as a matrix."""
+    history = history.with_sets_so_far()
+    covariates = CatchSums(history).up_to(history.catch.end - 1)
+
+    def cpue_under(ocean: History, targets: Ints, cells: Ints) -> Floats:
+        period, cell, known = _without_ocean(history, covariates, targets, cells)
+        return cpue_of(as_matrix(known | _ocean(ocean, period, cell, period))).reshape(len(targets), -1)
+
+    return cpue_under
 
 
 def sample_weights(samples: Samples, history: History) -> Floats:
@@ -50,6 +62,12 @@ def sample_weights(samples: Samples, history: History) -> Floats:
 
 def as_matrix(columns: Columns) -> Floats:
     return np.column_stack(list(columns.values()))
+
+
+def _without_ocean(history: History, covariates: Covariates, targets: Ints, cells: Ints) -> tuple[Ints, Ints, Columns]:
+    period, cell = np.repeat(targets, len(cells)), np.tile(cells, len(targets))
+    place = _place(history, period, cell, history.catch.end - 1)
+    return period, cell, place | covariates.at(history.month_of(period), cell)
 
 
 def _place(history: History, period: Ints, cell: Ints, origin: Ints | int) -> Columns:

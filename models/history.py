@@ -96,6 +96,7 @@ class Field:
     pixel_degrees: float
     rows: Floats  # [cell] where each cell's centre lies, in pixels; 0 is the centre of the first pixel
     columns: Floats
+    name: str = ""  # in the warehouse
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """What every model declares, takes and gives."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
 import numpy as np
@@ -20,6 +20,11 @@ class Tabular:
     """A row per fished cell and period, with that period's cell means of the ocean."""
 
     ocean: bool = True
+
+
+@dataclass(frozen=True)
+class AllCatch:
+    """The tabular rows with the climate indices, and with those of months out of season and of the support."""
 
 
 @dataclass(frozen=True)
@@ -49,12 +54,12 @@ class Habitat:
     years: int = 15
 
 
-Features = Tabular | Patch | Sequence | Habitat
+Features = Tabular | AllCatch | Patch | Sequence | Habitat
 
 
 @dataclass(frozen=True)
 class Samples:
-    """A model's feature table as columns, ordered by period and cell."""
+    """A model's feature table as columns, ordered by source, period and cell."""
 
     period: Ints
     cell: Ints
@@ -64,6 +69,18 @@ class Samples:
     ocean: Mapping[str, Floats] = field(default_factory=dict)  # NaN in gaps; for sequences, what passed the screen
     windows: Windows | None = None  # for sequences, one per row
     habitat: dict[str, Floats] = field(default_factory=dict)
+    source: Ints | int = 0  # the fishery's own catch is 0, and its support follows; a coarse one's `cell` is a square
+
+    def as_catch_of(self, history: History) -> History:
+        """The history with no catch but these rows."""
+        catches = []
+        for source, catch in enumerate((history.catch, *history.support.values())):
+            rows = np.broadcast_to(self.source == source, self.cell.shape)
+            effort, cpue = np.full((2, *catch.cpue.shape), np.nan, catch.cpue.dtype)
+            place = self.period[rows], self.cell[rows]
+            effort[place], cpue[place] = self.effort[rows], self.cpue[rows]
+            catches.append(replace(catch, effort=effort, cpue=cpue))
+        return replace(history, catch=catches[0], support=dict(zip(history.support, catches[1:], strict=True)))
 
 
 @dataclass(frozen=True)
@@ -96,8 +113,11 @@ class Forecast:
     p_catch: Floats | None = None  # the chance of catching any at the cell's usual effort
 
 
+OceanResponse = Callable[[History, Ints, Ints], Floats]  # a history's ocean, targets and cells to CPUE [target, cell]
+
+
 class Model(ABC):
-    """Both methods are pure: the same arguments give the same result on a CPU."""
+    """The methods are pure: the same arguments give the same result on a CPU."""
 
     features: ClassVar[Features] = Tabular(ocean=False)
     uses_other_sources: ClassVar[bool] = False  # whether `fit` gets the history's indices and support
@@ -111,3 +131,7 @@ class Model(ABC):
     @abstractmethod
     def predict(self, trained: Trained, history: History, targets: Ints) -> Forecast:
         """Forecast the periods `targets` from `history`, which may hold years that `fit` did not see."""
+
+    def ocean_response(self, trained: Trained, history: History) -> OceanResponse | None:
+        """For response curves: the forecast from the catch of `history`, under the ocean of another."""
+        return None

@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import Any
 
 from models.history import History
-from models.interface import CannotTrain, Forecast, Model, Samples, Trained, Training
+from models.interface import CannotTrain, Forecast, Model, OceanResponse, Samples, Trained, Training
 from models.regressor import Regressor
 from models.series import Ints
 
@@ -25,6 +25,9 @@ class OwnModel(Model):
 
     def predict(self, trained: Trained, history: History, targets: Ints) -> Forecast:
         return _loaded(*self._origin).predict(trained, history, targets)
+
+    def ocean_response(self, trained: Trained, history: History) -> OceanResponse | None:
+        return _loaded(*self._origin).ocean_response(trained, history)
 
 
 @cache

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from models.habitat import as_matrix, forecast_columns, sample_weights
+from models.habitat import as_matrix, forecast_columns, response_of, sample_weights
 from models.history import History
-from models.interface import Forecast, Habitat, Model, Samples, Trained, Training
+from models.interface import Forecast, Habitat, Model, OceanResponse, Samples, Trained, Training
 from models.series import Ints, joined
 from models.trees import Trees
 
@@ -43,3 +43,7 @@ class Regressor(Model):
         columns = joined(forecast_columns(history.with_sets_so_far(), targets))
         cpue, without_ocean, normal = np.reshape(model.predict(as_matrix(columns)), (3, len(targets), -1)).clip(0)
         return Forecast(cpue=cpue, normal=normal, ocean_part=cpue - without_ocean)
+
+    def ocean_response(self, trained: Trained, history: History) -> OceanResponse:
+        model = pickle.loads(trained.state["pipeline"].data)
+        return response_of(lambda rows: np.ravel(model.predict(rows)).clip(0), history)

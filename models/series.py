@@ -61,24 +61,20 @@ class Series:
 
     def anomalies(self, periods: Ints) -> Floats:
         """Departures from the normal: 0 in gaps, and the newest one fading in periods not yet known."""
-        if self.is_normal or not self.end:
-            return np.zeros((len(periods), *self.values.shape[1:]), self.values.dtype)
-        known = np.clip(periods, 0, self.end - 1)
-        anomalies = np.nan_to_num(self.values[known] - self.normal[known % self.periods_per_year])
-        anomalies[periods < 0] = 0
-        if (periods > known).any():
-            fading = self.persistence ** np.maximum(periods - known, 0)
-            anomalies *= fading.reshape(-1, *[1] * (anomalies.ndim - 1)).astype(anomalies.dtype)
-        return anomalies
+        last, left = self._last_anomaly(periods, periods, ())
+        return last * (left * (periods >= 0)).reshape(-1, *[1] * (last.ndim - 1)).astype(last.dtype)
 
     def last_anomaly(self, period: Ints, cell: Ints, newest: Ints) -> Floats:
         """[2, row] the last anomaly up to `newest` and `period`, and the share of it that is left by `period`."""
+        return np.array(self._last_anomaly(period, newest, (cell,) if self.values.ndim > 1 else ()))
+
+    def _last_anomaly(self, period: Ints, newest: Ints, place: tuple) -> tuple[Floats, Floats]:
         if self.is_normal or not self.end:
-            return np.zeros((2, len(period)))
+            return np.zeros((len(period), *self.values.shape[1 + len(place) :]), self.values.dtype), 0.0 * period
         known = np.clip(np.minimum(period, newest), 0, self.end - 1)
-        place = (cell,) if self.values.ndim > 1 else ()
-        anomaly = self.values[known, *place] - self.normal[known % self.periods_per_year, *place]
-        return np.array([np.nan_to_num(anomaly), self.persistence ** (period - known)])
+        anomaly = np.nan_to_num(self.values[known, *place] - self.normal[known % self.periods_per_year, *place])
+        gap = np.maximum(period - known, 0)
+        return anomaly, (self.persistence if gap.any() else 1.0) ** gap  # persistence is itself made of anomalies
 
     def at(self, periods: Ints) -> Floats:
         """The best estimate for any period, past or future. NaN only where nothing was ever seen, as on land."""

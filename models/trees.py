@@ -7,9 +7,9 @@ import numpy as np
 
 from models.bounds import local_range
 from models.central import name_central
-from models.habitat import as_matrix, forecast_columns, sample_weights
+from models.habitat import as_matrix, forecast_columns, response_of, sample_weights
 from models.history import History
-from models.interface import Forecast, Habitat, Model, Samples, Trained, Training
+from models.interface import Forecast, Habitat, Model, OceanResponse, Samples, Trained, Training
 from models.series import Ints, joined
 
 TREES = 40
@@ -61,3 +61,7 @@ class Trees(Model):
             normal=normal,
             ocean_part=cpue - without_ocean,
         )
+
+    def ocean_response(self, trained: Trained, history: History) -> OceanResponse:
+        model = pickle.loads(trained.state["pipeline"].data)
+        return response_of(lambda rows: model.predict(rows)[:, 0] * trained.state["scales"][0], history)

@@ -10,6 +10,7 @@ import numpy as np
 from models.folds import Fold, stacked
 from models.history import History
 from models.interface import Forecast, Model, Samples, Tabular, Trained, Training
+from models.ocean_effects import OceanEffects, Scenarios
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Work:
     fold: Fold
     training: Training
     trained: Trained | None = None  # an earlier fit on the same data
+    explains: bool = False  # whether the ocean's effects at the first issue are wanted
 
     def training_history(self) -> History:
         """Only the sources that the model declares, so that news in the others does not train it again."""
@@ -43,6 +45,7 @@ class Done:
     trained: Trained
     training_seconds: float
     forecast: Forecast  # stacked over the fold's issues
+    effects: OceanEffects | None = None
 
 
 def carry_out(work: Work) -> Done:
@@ -50,7 +53,10 @@ def carry_out(work: Work) -> Done:
     trained = work.trained or model.fit(work.samples, work.training_history(), work.training)
     seconds = time.perf_counter() - began
     forecasts = (model.predict(trained, work.history.known_at(issue), targets) for issue, targets in work.fold.items())
-    return Done(trained, seconds, stacked(forecasts))
+    done, first = Done(trained, seconds, stacked(forecasts)), min(work.fold)
+    if not work.explains:
+        return done
+    return replace(done, effects=Scenarios(work.history.known_at(first), work.fold[first]).effects_in(model, trained))
 
 
 def _feed(digest: Any, value: Any) -> None:

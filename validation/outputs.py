@@ -13,9 +13,11 @@ LEAST_SHARE_OF_THE_LOWEST = 0.1
 
 
 def check_features(model: str, rows: pl.DataFrame, issued: date) -> list[Verdict]:
-    keys = rows.select("period_start", "lat", "lon", "cpue", "is_central")
+    support = pl.col("support") if "support" in rows.columns else pl.lit(None, pl.String)
+    label = pl.when(support.is_null()).then("is_central").otherwise(False)  # support needs none
+    keys = rows.select("period_start", "lat", "lon", "cpue", is_central=label, support=support.fill_null(""))
     expectations = [
-        unique(("period_start", "lat", "lon"), "each sample appears once"),
+        unique(("support", "period_start", "lat", "lon"), "each sample appears once"),
         known("cpue"),
         known("is_central"),
         between("days_before_issue", 1, 1e6, "every sample is from before the issue"),

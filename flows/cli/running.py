@@ -119,12 +119,8 @@ def start_flow(command: str, config: Path, home: Home, **parameters: Any) -> Non
 
     _require_room(home)
     say = partial(print, file=sys.stderr)
-    with (
-        stopping_on_ctrl_c(),
-        holding(home, command, say),
-        prefect_server(home) as wait,
-        _server_failures_explained(home),
-    ):
+    with stopping_on_ctrl_c(), holding(home, command, say), _server_failures_explained(home):
+        wait = prefect_server(home)
         module, _, flow = FLOWS[command].partition(":")
         chosen = getattr(import_module(module), flow)
         if not home.warehouse.exists():  # a first run needs these, and the server is still setting itself up

@@ -9,17 +9,17 @@ import numpy as np
 import polars as pl
 
 from flows.forecasting.catches import CatchData
-from flows.runtime.run import Run
+from flows.runtime.run import Run, current_run
 from flows.runtime.tasks import step
 from models.history import Field, History
-from models.interface import Patch
+from models.interface import Features, Patch
 from models.series import Series
 from warehouse.config.catch import CatchSource
 from warehouse.errors import Refusal
 from warehouse.features.arrays import Arrays
 from warehouse.features.tables import patch_centres
 from warehouse.ingest.indices import least_delay
-from warehouse.ingest.layers import Layer, patch_sources, pixel_layer
+from warehouse.ingest.layers import patch_sources, pixel_layer
 from warehouse.ingest.ocean import source_degrees
 from warehouse.land import sea_links
 from warehouse.store.database import scalar
@@ -118,13 +118,15 @@ class FisheryData:
         has_ended = self.calendar.number(newest) < self.first_period + known.catch.end
         return max(asked, real) if has_ended or real > asked + 12 else asked
 
-    def layer(self, patch: Patch) -> Layer:
-        keys = patch_sources(self.run.project, self.name, patch)
-        degrees = source_degrees(self.run.db, self.name, f"ocean.{keys[0]}") if keys else 360
-        return pixel_layer(self.fishery, patch, degrees)
+    @property
+    def after(self) -> list:
+        """The tasks that this data comes from."""
+        return [self.run.ingested[self.name]]
 
-    def with_pixels(self, history: History, patch: Patch) -> History:
-        """Adds the field that the patches are cut from, each variable as late as it is in `history`."""
+    def with_pixels(self, history: History, patch: Features) -> History:
+        """Adds the field that any patches are cut from, each variable as late as it is in `history`."""
+        if not isinstance(patch, Patch):
+            return history
         if patch not in self._fields:
             self._fields[patch] = self._field(patch)
         field = self._fields[patch]
@@ -155,11 +157,8 @@ class FisheryData:
             )
         return pl.DataFrame(rows, schema_overrides={"newest_period": pl.Date, "age_months": pl.Int64})
 
-    @step("check freshness", "check freshness for {self.title}")
     def check_freshness(self, *, must_be_fresh: bool) -> None:
-        from validation.inputs import check_freshness
-
-        self.run.judge(self.name, check_freshness(self.ages(self.last_issue), must_be_fresh=must_be_fresh))
+        _check_freshness(self.title, self.name, self.ages(self.last_issue), must_be_fresh, wait_for=self.after)
 
     def require_catch(self, issue: int) -> None:
         if not self.history.known_at(issue - self.first_period).catch.end:
@@ -181,10 +180,20 @@ class FisheryData:
         return Series(values, self.calendar.per_year, self.hidden[source], is_normal)
 
     def _field(self, patch: Patch) -> Field:
-        project, layer = self.run.project, self.layer(patch)
+        project, keys = self.run.project, patch_sources(self.run.project, self.name, patch)
+        layer = pixel_layer(
+            self.fishery, patch, source_degrees(self.run.db, self.name, f"ocean.{keys[0]}") if keys else 360
+        )
         variables = {
             variable: self._series(f"ocean.{key}", self._arrays.pixels(layer, variable, project.ocean[key].climatology))
-            for key in patch_sources(project, self.name, patch)
+            for key in keys
             for variable in project.ocean[key].variables(key)
         }
-        return Field(variables, layer.grid.degrees, *patch_centres(self.fishery.grid, layer))
+        return Field(variables, layer.grid.degrees, *patch_centres(self.fishery.grid, layer), layer.name)
+
+
+@step("check freshness", "check freshness for {title}")
+def _check_freshness(title: str, name: str, ages: pl.DataFrame, must_be_fresh: bool) -> None:
+    from validation.inputs import check_freshness
+
+    current_run().judge(name, check_freshness(ages, must_be_fresh=must_be_fresh))

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from flows.forecasting.data import FisheryData
-from flows.forecasting.training import Fit, Starter, code_version
+from flows.forecasting.training import Attempt, Trainer, code_version
 from models.blend import mixed
 from models.folds import Fold, figures_of, issues_and_targets
 from models.history import History
@@ -32,7 +32,10 @@ class Span:
         shared = (data.name, data.fishery, data.run.project.compute.seed, data.first_period)
         versions = {name: code_version(model) for name, model in members.items()}
         self.hashes = {
-            model: {issue: digest(shared, model, versions.get(model, versions), known) for issue, known in self._data}
+            model: {
+                issue: digest(shared, model, versions.get(model, versions), known)
+                for issue, known in self._fingerprints
+            }
             for model in (*members, ENSEMBLE)
         }
         wanted = [each for hashes in self.hashes.values() for each in hashes.values()]
@@ -43,18 +46,18 @@ class Span:
         return self.data.standardised(self.holdout.history, [self.holdout.fit_issue, *self.holdout.fold])
 
     @cached_property
-    def _data(self) -> list[tuple[int, str]]:
+    def _fingerprints(self) -> list[tuple[int, str]]:
         return list(replace(self.holdout, history=self.history).fingerprints().items())
 
     def lacking(self, model: str) -> Fold:
         held = set(self.rows.filter(model=model)["issue"].unique())
         return {issue: targets for issue, targets in self.holdout.fold.items() if issue not in held}
 
-    def start(self, start: Starter) -> Callable[[], None]:
+    def start(self, trainer: Trainer) -> Callable[[], None]:
         """Returns a call that waits for the members' forecasts and takes them in."""
         folds = {model: fold for model in self.members if (fold := self.lacking(model))}
         fit_issue = self.holdout.fit_issue
-        waits = {model: start(model, self.history, fit_issue, fold, "record") for model, fold in folds.items()}
+        waits = {model: trainer.start(model, self.history, fit_issue, fold, "record") for model, fold in folds.items()}
 
         def finish() -> None:
             for model, wait in waits.items():
@@ -66,8 +69,8 @@ class Span:
         rows = rows.with_columns(model=pl.lit(model), work_hash=pl.col("issue").replace_strict(self.hashes[model]))
         self.rows = pl.concat([self.rows, rows], how="diagonal_relaxed").cast(ROWS)
 
-    def _take(self, model: str, fold: Fold, outcome: Fit) -> None:
-        figures = figures_of(outcome.forecast) if outcome.forecast else {}
+    def _take(self, model: str, fold: Fold, attempt: Attempt) -> None:
+        figures = figures_of(attempt.done.forecast) if attempt.done else {}
         if figures and all(np.isfinite(values).all() for values in figures.values()):
             issues, targets = issues_and_targets(fold)
             row, cell = np.nonzero(self.holdout.fished(targets))
@@ -79,7 +82,7 @@ class Holdouts:
     """The spans behind some folds. Folds whose sources are equally late share them."""
 
     def __init__(self, data: FisheryData, folds: Sequence[Fold], members: Mapping[str, Model]) -> None:
-        self._fishery_data = data
+        self._data = data
         needed = {min(fold): holdouts_before(min(fold), data.fishery.leads, data.history) for fold in folds}
         longest = {holdout.key: holdout for issue in sorted(needed) for holdout in needed[issue]}
         self._spans = {key: Span(data, holdout, members) for key, holdout in longest.items()}
@@ -94,7 +97,7 @@ class Holdouts:
 
     def keep(self) -> None:
         """Stores a run's holdouts, and the ensemble's beside them."""
-        data, catch = self._fishery_data, self._fishery_data.catches[self._fishery_data.own_catch]
+        data, catch = self._data, self._data.catches[self._data.own_catch]
         parts = []
         for span in self:
             for issue in span.lacking(ENSEMBLE):
@@ -124,7 +127,7 @@ class Holdouts:
         """The rows that have outcomes by then, for the average vessel of that time, and with the age of their catch."""
         late, cut = span.holdout.history, span.holdout.history.known_at(span.holdout.fit_issue).catch.end
         year = slice(max(cut - known.periods_per_year, 0), cut)
-        power = np.nansum(known.catch.effort[year]) / np.nansum(self._fishery_data.history.catch.effort[year])
+        power = np.nansum(known.catch.effort[year]) / np.nansum(self._data.history.catch.effort[year])
         rows = span.rows.filter(pl.col("period") < known.catch.end)
         return rows.with_columns(
             RATES / float(power),

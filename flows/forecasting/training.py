@@ -5,20 +5,23 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Protocol
 
 import duckdb
+from prefect.futures import PrefectFuture
+from prefect.states import State
+from prefect.utilities.annotations import quote
 
 import flows
 import models
 import warehouse.features
 from flows.forecasting.data import FisheryData
-from flows.forecasting.features import build, materialize
+from flows.forecasting.features import build_features, store_features
 from flows.runtime.failures import cause_of
+from flows.runtime.tasks import step
 from models.folds import Fold
 from models.history import History
-from models.interface import Forecast, Model, Trained, Training
-from models.work import Work
+from models.interface import Model, Trained, Training
+from models.work import Done, Work
 from warehouse.errors import Refusal
 from warehouse.store.database import insert, select, transaction
 from warehouse.store.database import replace as replace_rows
@@ -27,35 +30,92 @@ from warehouse.store.states import load_state, save_state
 
 
 @dataclass(frozen=True)
-class Fit:
+class Attempt:
+    """What came of one model's work."""
+
     model_id: str
-    forecast: Forecast | None = None
+    done: Done | None = None
     failure: str | None = None
+    task: PrefectFuture | None = None
 
 
-class Starter(Protocol):
-    def __call__(self, model: str, history: History, fit_issue: int, fold: Fold, purpose: str) -> Callable[[], Fit]:
-        """Starts a model's work for a purpose, `forecast` or `record`, and returns a call that waits for it."""
+@step("train and forecast", "{title}", retries=1)
+def train_and_forecast(title: str, work: Work, carry_out: Callable[[Work], Done]) -> Done:
+    return carry_out(work)
 
 
-def starter(data: FisheryData, members: Mapping[str, Model], *, keep_features: bool) -> Starter:
-    def start(model: str, history: History, fit_issue: int, fold: Fold, purpose: str) -> Callable[[], Fit]:
-        data.run.progress.show(f"{data.name}: features for {model}")
+class Trainer:
+    """Starts a fishery's fits. A live run also publishes their feature tables, and explains their forecasts."""
+
+    def __init__(self, data: FisheryData, members: Mapping[str, Model], *, is_live: bool) -> None:
+        self._data, self._members, self._is_live = data, members, is_live
+        self._under_way: dict[str, Callable[[], Attempt]] = {}
+
+    def start(self, name: str, history: History, fit_issue: int, fold: Fold, purpose: str) -> Callable[[], Attempt]:
+        """`purpose` is `forecast` or `record`. Returns a call that waits for the work, and stores its fit."""
+        data, run, model = self._data, self._data.run, self._members[name]
+        issued, is_served = data.first_period + fit_issue, self._is_live and purpose == "forecast"
+        title = f"{name} for {data.name}, {'issue' if purpose == 'forecast' else 'holdout from'} "
+        title += data.calendar.name(issued)
+        run.progress.show(f"features of {title}")
         try:
-            table = build(data, members[model].features, history, fit_issue, fold)
-            if keep_features and purpose == "forecast":
-                materialize(data, model, table)
+            given = (data.fishery, data.first_period, model.features, data.with_pixels(history, model.features))
+            built = build_features(title, *given, fit_issue, list(fold), wait_for=data.after, return_state=True)
+            table = built.result()
+            if is_served:
+                store_features(title, data.name, name, table, data.calendar.start(data.last_issue))
         except duckdb.Error:
             raise
         except Exception as error:
-            failed = Fit("", failure=f"its features could not be built: {cause_of(error)}")
+            failed = Attempt("", failure=f"its features could not be built: {cause_of(error)}")
             return lambda: failed
-        compute = data.run.project.compute
-        training = Training(compute.seed, compute.require_gpu and members[model].is_network)
-        work = Work(members[model], table.samples, table.history, fit_issue, fold, training)
-        return _Attempt(data, model, work, purpose).finish
+        training = Training(run.project.compute.seed, run.project.compute.require_gpu and model.is_network)
+        work = Work(model, table.samples, table.history, fit_issue, fold, training, explains=is_served)
+        row = {"fishery": data.name, "model": name, "issued": data.calendar.start(issued), "purpose": purpose}
+        row |= {"data_fingerprint": work.fingerprint(), "samples": len(work.samples.cell), "seed": training.seed}
+        return self._submit(title, work, row | {"run_id": run.id}, built)
 
-    return start
+    def _submit(self, title: str, work: Work, row: dict, after: State) -> Callable[[], Attempt]:
+        run = self._data.run
+        model_id = digest(
+            row["fishery"], row["model"], code_version(work.model), work.training, row["data_fingerprint"]
+        )
+        if equal := self._under_way.get(model_id := model_id[:16]):
+            equal()  # so that it is not made twice
+        stored = self._load(model_id)
+        given = {"title": title, "work": quote(replace(work, trained=stored)), "carry_out": run.workers.carry_out}
+        task = run.workers.submit(train_and_forecast, after, work.model.is_network, **given)
+
+        @cache
+        def finish() -> Attempt:
+            del self._under_way[model_id]
+            run.progress.show(title)
+            try:
+                done = run.workers.result(task)
+            except Refusal:
+                raise  # the workers' failure, which would leave out every model
+            except Exception as error:
+                failed_id, cause = digest(model_id, run.id)[:16], cause_of(error)
+                replace_rows(run.db, "models", [row | {"status": "failed", "message": cause}], model_id=failed_id)
+                run.progress.advance(f"{title}: {cause}")
+                return Attempt(failed_id, failure=cause)
+            if stored:
+                run.progress.advance(f"{title}: same training data, so not trained again")
+            else:
+                with transaction(run.db):
+                    save_state(run.db, model_id, done.trained.state)
+                    store_model(self._data, model_id, row | {"seconds": done.training_seconds}, done.trained)
+                run.progress.advance(f"{title}: trained on {done.trained.device} in {done.training_seconds:.1f} s")
+            return Attempt(model_id, done, task=task)
+
+        self._under_way[model_id] = finish
+        return finish
+
+    def _load(self, model_id: str) -> Trained | None:
+        if (state := load_state(self._data.run.db, model_id)) is None:
+            return None
+        row = select(self._data.run.db, "models", model_id=model_id).row(0, named=True)
+        return Trained(state, row["device"], json.loads(row["scores"]), json.loads(row["settings"]))
 
 
 def code_version(model: Model) -> str:
@@ -67,56 +127,6 @@ def code_version(model: Model) -> str:
 def _shared_code() -> str:
     folders = [*models.__path__, *warehouse.features.__path__, *flows.__path__]
     return digest([path.read_bytes().hex() for folder in folders for path in sorted(Path(folder).rglob("*.py"))])
-
-
-class _Attempt:
-    """One model's work, from its start to its row in `models`."""
-
-    def __init__(self, data: FisheryData, name: str, work: Work, purpose: str) -> None:
-        self._fishery_data, self._run = data, data.run
-        issued, fingerprint = data.first_period + work.fit_issue, work.fingerprint()
-        self._id = digest(data.name, name, code_version(work.model), work.training, fingerprint)[:16]
-        self._row = {
-            "fishery": data.name,
-            "model": name,
-            "issued": data.calendar.start(issued),
-            "purpose": purpose,
-            "data_fingerprint": fingerprint,
-            "samples": len(work.samples.cell),
-            "seed": work.training.seed,
-            "run_id": data.run.id,
-        }
-        self._title = f"{name} for {data.name}, " + ("issue " if purpose == "forecast" else "holdout from ")
-        self._title += data.calendar.name(issued)
-        self._stored = self._load()
-        self._wait = data.run.workers.start(self._title, replace(work, trained=self._stored))
-
-    def finish(self) -> Fit:
-        db, progress = self._run.db, self._run.progress
-        progress.show(self._title)
-        try:
-            done = self._wait()
-        except Refusal:
-            raise  # the workers' failure, which would leave out every model
-        except Exception as error:
-            failed_id, cause = digest(self._id, self._run.id)[:16], cause_of(error)
-            replace_rows(db, "models", [self._row | {"status": "failed", "message": cause}], model_id=failed_id)
-            progress.advance(f"{self._title}: {cause}")
-            return Fit(failed_id, failure=cause)
-        if self._stored:
-            progress.advance(f"{self._title}: same training data, so not trained again")
-        else:
-            with transaction(db):
-                save_state(db, self._id, done.trained.state)
-                store_model(self._fishery_data, self._id, self._row | {"seconds": done.training_seconds}, done.trained)
-            progress.advance(f"{self._title}: trained on {done.trained.device} in {done.training_seconds:.1f} s")
-        return Fit(self._id, done.forecast)
-
-    def _load(self) -> Trained | None:
-        if (state := load_state(self._run.db, self._id)) is None:
-            return None
-        row = select(self._run.db, "models", model_id=self._id).row(0, named=True)
-        return Trained(state, row["device"], json.loads(row["scores"]), json.loads(row["settings"]))
 
 
 def store_model(data: FisheryData, model_id: str, row: dict, trained: Trained) -> None:

@@ -5,7 +5,7 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from flows.runtime.run import Run
+from flows.runtime.run import Run, current_run
 from flows.runtime.tasks import step
 from models.central import thresholds
 from validation import scores
@@ -21,11 +21,12 @@ def update_scores(run: Run, name: str) -> None:
     """Does nothing if no outcome, and no forecast that has one, is new."""
     state = scoring_state(run.db, name, run.project.fishery[name], run.today)
     if select(run.db, "scored_periods", **state).is_empty():
-        _score(run, name)
+        _score(name)
 
 
 @step("score", "score the forecasts of {name}")
-def _score(run: Run, name: str) -> None:
+def _score(name: str) -> None:
+    run = current_run()
     store_later_observations(run.db, name, run.project.fishery[name])
     label_observations(run.db, name)
     store_scores(run.db, run.project, name, run.today)

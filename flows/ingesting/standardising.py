@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from flows.runtime.run import Run
+from flows.runtime.run import current_run
 from flows.runtime.tasks import step
 from models.catchability.strata import Strata
 from warehouse.config.fishery import Fishery
@@ -26,7 +26,8 @@ def as_strata(rows: pl.DataFrame, fishery: Fishery, first_period: int) -> Strata
 
 
 @step("standardise", "standardise the catch rates of {name}")
-def update_standardised(run: Run, name: str) -> None:
+def update_standardised(name: str) -> None:
+    run = current_run()
     fishery = run.project.fishery[name]
     source = f"catch.{fishery.catch}"
     factors = factors_of(run.db, source, run.project.catch[fishery.catch])

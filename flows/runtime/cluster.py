@@ -1,21 +1,21 @@
-"""Sends training to a Dask cluster.
+"""Carries out a training task's work on a Dask cluster.
 
-Workers get arrays and return arrays. The Prefect task that waits for each stays in the flow's process, so workers
-need no shared disk, and no route to a Prefect server that may listen on loopback alone.
+Workers get arrays and return arrays. The task itself stays in the flow's process, one at a time for each worker, so
+workers need no shared disk, and no route to a Prefect server that may listen on loopback alone.
 """
 
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from threading import Event
 from uuid import uuid4
 
-from distributed import Client, Future
+from distributed import Client
 from prefect_dask import DaskTaskRunner
 
 from flows.runtime.remote import carry_out_alone
-from flows.runtime.tasks import step
 from models.work import Done, Work
 from warehouse.errors import Refusal
 from warehouse.store.runs import VERSION
@@ -24,10 +24,10 @@ PATIENCE_SECONDS = 300  # for a worker to join, or to come back
 
 
 @contextmanager
-def joined(address: str) -> Iterator["Cluster"]:
+def joined(address: str, stopping: Event) -> Iterator["Cluster"]:
     with ExitStack() as stack:
         try:
-            cluster = Cluster(stack.enter_context(DaskTaskRunner(address=address)).client, address)
+            cluster = Cluster(stack.enter_context(DaskTaskRunner(address=address)).client, address, stopping)
         except (OSError, ValueError) as error:
             raise Refusal(f"compute.dask_scheduler: cannot reach {address}: {error}") from None
         stack.enter_context(warnings.catch_warnings())
@@ -36,39 +36,31 @@ def joined(address: str) -> Iterator["Cluster"]:
         yield cluster
 
 
-@step("wait for the cluster", "{title}")
-def _wait_for(title: str, result: Callable[[], Done]) -> Done:
-    return result()
-
-
 class Cluster:
-    def __init__(self, client: Client, address: str) -> None:
-        self._client, self._address = client, address
+    def __init__(self, client: Client, address: str, stopping: Event) -> None:
+        self._client, self._address, self._stopping = client, address, stopping
         self._unmanned_since: dict[bool, float] = {}  # by whether the work needs a GPU
         while not self._is_manned(needs_gpu=False):
             time.sleep(1)
 
-    @property
-    def size(self) -> int:
-        return max(self._workers(with_gpu=False), 1)
+    def size(self, for_networks: bool = False) -> int:
+        return self._workers(with_gpu=for_networks) or self._workers(with_gpu=False) or 1
 
-    def start(self, title: str, work: Work) -> Callable[[], Done]:
+    def carry_out(self, work: Work) -> Done:
         needs_gpu = work.model.is_network and self._workers(with_gpu=True) > 0
         future = self._client.submit(
             partial(carry_out_alone, work, VERSION),
             key=f"{type(work.model).__name__}-{uuid4()}",
             resources={"GPU": 1} if needs_gpu else None,
         )
-        return partial(_wait_for, title, partial(self._result, future, needs_gpu))
-
-    def _result(self, future: Future, needs_gpu: bool) -> Done:
-        while True:
+        while not self._stopping.is_set():
             try:
                 return future.result(timeout=1)
             except TimeoutError:
                 if future.status == "error":
                     raise
                 self._is_manned(needs_gpu)
+        raise Refusal("the run was stopped")
 
     def _is_manned(self, needs_gpu: bool) -> bool:
         """Refuses once nobody could take the work for too long: Dask would wait for ever, holding the warehouse."""

@@ -1,11 +1,10 @@
 """What every flow does around its own work: take the warehouse, keep the record, publish, and say how it went."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import date
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +12,7 @@ import duckdb
 from prefect import flow
 from prefect.logging import get_run_logger
 from prefect.runtime import deployment, flow_run
+from prefect.states import State
 
 from flows.monitoring.artifacts import create_artifacts
 from flows.monitoring.events import announce_failure, announce_findings, close_killed
@@ -43,7 +43,8 @@ from warehouse.store.states import prune_states
 if TYPE_CHECKING:
     from validation.verdicts import Verdict
 
-FITS_A_FISHERY = 3  # the long ones, which keep a core busy
+_CURRENT: ContextVar["Run"] = ContextVar("run")
+current_run = _CURRENT.get  # for tasks in the flow's own process, which alone writes the warehouse
 
 
 def command_flow(command: str) -> Any:
@@ -54,14 +55,16 @@ def command_flow(command: str) -> Any:
 
 
 class Run:
-    """Not a dataclass, so that Prefect passes it to tasks as it is, without searching or copying it."""
-
-    def __init__(self, project: Project, home: Home, db: Database, progress: Progress, workers: Workers) -> None:
+    def __init__(self, project: Project, home: Home, db: Database, progress: Progress) -> None:
         self.id = _run_id()
         self.project, self.home, self.db, self.progress = project, home, db, progress
-        self.workers = workers
+        self.workers = Workers(project.compute)
         self.today = date.today()
-        self.fisheries: list[str] = []
+        self.selected: list[str] = []
+        self.fisheries: list[str] = []  # those of them that have been begun
+        self.downloads: dict[Path, Any] = {}  # by folder
+        self.readings: dict[tuple[str, tuple[Path, ...]], Any] = {}  # by ocean source and files
+        self.ingested: dict[str, State] = {}  # by fishery, for the graph of tasks
         self.due: list[str] = []  # those that get a notice unless their forecast is made
         self.verdicts: list[tuple[str, Verdict]] = []  # by fishery; stored last, so that a rollback loses none
         self.failures: list[str] = []
@@ -75,22 +78,6 @@ class Run:
                 self.progress.warn(f"{fishery}: {verdict.message}")
         if refusals := [str(verdict.message) for verdict in verdicts if verdict.refuses]:
             raise Refusal("; ".join(refusals))
-
-    def overlapping(self, names: Iterable[str], work: Callable[[str], Iterator[None]]) -> None:
-        """Each fishery's `work` yields once its last fit is submitted. The next is read while those fits run."""
-
-        def kept_apart(name: str) -> Iterator[None]:
-            with self.apart(name):
-                yield from work(name)
-
-        waiting = deque[Iterator[None]]()
-        for job in map(kept_apart, names):
-            for _ in islice(job, 1):
-                waiting.append(job)
-                if len(waiting) > max(self.workers.count // FITS_A_FISHERY, 1):
-                    next(waiting.popleft(), None)
-        for job in waiting:
-            next(job, None)
 
     @contextmanager
     def apart(self, fishery: str) -> Iterator[None]:
@@ -134,7 +121,8 @@ def running(command: str, config: str, home_folder: str, request: Request | None
         raise
     with Progress() as progress, lock.holding(home, command, progress.say), opened(home) as db:
         refuse_mixing(db, project)
-        run = Run(project, home, db, progress, Workers(project.compute, training := ExitStack()))
+        run = Run(project, home, db, progress)
+        _CURRENT.set(run)
         _start(db, command, project.simulated)
         if request:
             run.due = request.due(
@@ -147,14 +135,14 @@ def running(command: str, config: str, home_folder: str, request: Request | None
                 progress.warn(f"{name} is in no project file, so it is no longer served; its archive stays")
             prune_notices(db)
             _apply_areas(run)
-            with training:
+            with run.workers:
                 yield run
         except duckdb.FatalException:
             raise  # nothing more can be written, so the next run marks this one as interrupted
         except Exception as error:
             run.fail(error)
-        _publish(run)
-        _report(run)
+        (published_state := _publish(return_state=True)).result()
+        _report(wait_for=[published_state])
     if run.failures or run.left_out:
         raise RunFailed(run.failures, run.left_out)
 
@@ -196,7 +184,8 @@ def _apply_areas(run: Run) -> None:
 
 
 @step("publish", "publish")
-def _publish(run: Run) -> None:
+def _publish() -> None:
+    run = current_run()
     run.progress.show("publishing")
     clear_abandoned(run.project, run.home, run.today)
     try:
@@ -220,7 +209,8 @@ def _publish(run: Run) -> None:
 
 
 @step("report", "report")
-def _report(run: Run) -> None:
+def _report() -> None:
+    run = current_run()
     run.progress.show("writing the report")
     home, is_simulated = run.home, run.project.simulated
     with published(home) as snapshot:

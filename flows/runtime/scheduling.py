@@ -28,14 +28,14 @@ def serve(config: Path, home: Home, wanted_port: int, deployments: Path) -> None
     _on_stop(signal.default_int_handler)
     with suppress(KeyboardInterrupt), announced(home, wanted_port) as port:
         print("Starting Prefect.", flush=True)
-        with child_server(home, "full", port) as (server, wait):
-            wait()
-            _register(deployments, home)
-            _repeat_unfinished()
-            print(f"Prefect UI: http://{LOOPBACK}:{port}\nForecasting {config} on schedule. Ctrl-C stops.", flush=True)
-            anyio.run(_work_until_stopped, server)
-            if server.poll() is not None:
-                raise Refusal(f"the Prefect server stopped; see {home.prefect / 'full-server.log'}")
+        server, wait = child_server(home, "full", port)
+        wait()
+        _register(deployments, home)
+        _repeat_unfinished()
+        print(f"Prefect UI: http://{LOOPBACK}:{port}\nForecasting {config} on schedule. Ctrl-C stops.", flush=True)
+        anyio.run(_work_until_stopped, server)
+        if server.poll() is not None:
+            raise Refusal(f"the Prefect server stopped; see {home.prefect / 'full-server.log'}")
     print("Stopped.")
 
 

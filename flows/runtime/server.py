@@ -1,5 +1,6 @@
 """Gives a flow a Prefect server: the user's own, that of `serve`, or a temporary one over the same database."""
 
+import atexit
 import os
 import re
 import socket
@@ -36,21 +37,18 @@ OWN_DATABASE = re.compile(r"PREFECT_(API|SERVER)_DATABASE_(CONNECTION_URL|DRIVER
 Wait = Callable[[], None]
 
 
-@contextmanager
-def prefect_server(home: Home) -> Iterator[Wait]:
+def prefect_server(home: Home) -> Wait:
     """Call before importing Prefect, which reads the environment once.
 
-    Yields a call that waits until the server answers, so that the caller can import while it starts.
+    Returns a call that waits until the server answers, so that the caller can import while it starts.
     """
     set_environment(home)
     if os.environ.get("PREFECT_API_URL"):
-        yield lambda: None
-    elif port := _served_port(home):
+        return lambda: None
+    if port := _served_port(home):
         os.environ["PREFECT_API_URL"] = _api(port)
-        yield lambda: _wait(port, lambda: bool(_served_port(home)), "`fishcast serve` does not answer; restart it")
-    else:
-        with child_server(home, "temporary", free_port()) as (_, wait):
-            yield wait
+        return lambda: _wait(port, lambda: bool(_served_port(home)), "`fishcast serve` does not answer; restart it")
+    return child_server(home, "temporary", free_port())[1]
 
 
 def set_environment(home: Home) -> None:
@@ -88,8 +86,7 @@ def announced(home: Home, wanted_port: int) -> Iterator[int]:
             card.unlink(missing_ok=True)
 
 
-@contextmanager
-def child_server(home: Home, kind: str, port: int) -> Iterator[tuple[subprocess.Popen, Wait]]:
+def child_server(home: Home, kind: str, port: int) -> tuple[subprocess.Popen, Wait]:
     """`kind` is "temporary", or "full" for one with a scheduler and the UI."""
     log = home.prefect / f"{kind}-server.log"
     os.environ["PREFECT_API_URL"] = _api(port)
@@ -120,19 +117,9 @@ def child_server(home: Home, kind: str, port: int) -> Iterator[tuple[subprocess.
         f"the Prefect server did not start; see {log}. Unless the disk is full, "
         f"move {home.prefect} away and try again: it holds the UI's history and no forecasts"
     )
-    has_started = False
-
-    def wait() -> None:
-        nonlocal has_started
-        _wait(port, lambda: server.poll() is None, failure)
-        has_started = True
-
-    with server:
-        try:
-            yield server, wait
-        finally:
-            if has_started and server.poll() is None:
-                _send_what_is_queued()
+    # It stops only after Prefect, at exit, has sent it the logs and events that are still queued.
+    atexit.register(server.communicate)
+    return server, lambda: _wait(port, lambda: server.poll() is None, failure)
 
 
 def _api(port: int) -> str:
@@ -161,21 +148,13 @@ def _wait(port: int, is_alive: Callable[[], bool], failure: str) -> None:
     raise Refusal(failure)
 
 
-def _send_what_is_queued() -> None:
-    from prefect.events.worker import EventsWorker
-    from prefect.logging.handlers import APILogWorker
-
-    for worker in (APILogWorker, EventsWorker):
-        worker.drain_all(timeout=10)
-
-
 def _serve_until_parent_ends(kind: str, port: int) -> None:
     import uvicorn
     from prefect.server.api.server import create_app
     from starlette.middleware.trustedhost import TrustedHostMiddleware
 
     # Whoever reaches the API can run code, so a web page that renames itself to this address is turned away.
-    app = TrustedHostMiddleware(create_app(ephemeral=kind == "temporary", final=True), [LOOPBACK, "localhost"])
+    app = TrustedHostMiddleware(create_app(ephemeral=kind == "temporary"), [LOOPBACK, "localhost"])
     headers = [("Content-Security-Policy", OWN_CONTENT_ONLY)]
     server = uvicorn.Server(uvicorn.Config(app, LOOPBACK, port, headers=headers, log_level="error"))
 

@@ -1,4 +1,4 @@
-"""Where models are trained: in processes on this machine's cores, or on a Dask cluster. Both start on demand."""
+"""Prefect's task runners, started on demand: processes on this machine's cores, or threads that feed a Dask cluster."""
 
 import multiprocessing
 import os
@@ -7,20 +7,18 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, contextmanager
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
+from prefect.client.schemas.objects import State, TaskRunResult
+from prefect.futures import PrefectFuture
 from prefect.task_runners import ProcessPoolTaskRunner, TaskRunner, ThreadPoolTaskRunner
-from prefect.utilities.annotations import quote
 
-from flows.runtime.tasks import train_and_forecast
-from models.work import Done, Work
+from models.work import Done, Work, carry_out
 from warehouse.config.compute import Compute
 from warehouse.errors import Refusal
 
 BYTES_A_WORKER = 2 * 10**9
-
-Wait = Callable[[], Done]
 
 
 def local_workers() -> int:
@@ -31,51 +29,57 @@ def local_workers() -> int:
     return max(min(cpu_count(), memory_limit() // BYTES_A_WORKER - 1), 1)
 
 
-class Workers:
-    def __init__(self, compute: Compute, stack: ExitStack) -> None:
-        self._compute, self._stack, self._runners = compute, stack, dict[bool, TaskRunner]()
+class Workers(ExitStack):
+    def __init__(self, compute: Compute) -> None:
+        super().__init__()
+        self._compute, self._runners = compute, dict[bool, TaskRunner]()
+        self._stopping = threading.Event()
 
     @cached_property
     def count(self) -> int:
-        return self._cluster.size if self._compute.dask_scheduler else self._compute.workers or local_workers()
+        return self._cluster.size() if self._compute.dask_scheduler else self._compute.workers or local_workers()
 
-    def start(self, title: str, work: Work) -> Wait:
-        if self._compute.dask_scheduler:
-            return self._cluster.start(title, work)
+    @property
+    def are_processes(self) -> bool:
+        return not self._compute.dask_scheduler and self.count > 1
+
+    @property
+    def carry_out(self) -> Callable[[Work], Done]:
+        return self._cluster.carry_out if self._compute.dask_scheduler else carry_out
+
+    def submit(self, task: Any, after: State | None = None, is_network: bool = False, **given: Any) -> PrefectFuture:
         # Networks take turns in a process of their own, which alone loads Keras and holds the GPU.
-        is_apart = work.model.is_network and self.count > 1
+        is_apart = is_network and self.count > 1
         if is_apart not in self._runners:
-            self._runners[is_apart] = self._stack.enter_context(_runner(self.count, is_apart))
+            self._runners[is_apart] = self.enter_context(self._runner(is_apart))
+        upstream: Any = {"wait_for": {TaskRunResult(id=after.state_details.task_run_id)}} if after else None
         with _ctrl_c_held_back():
-            future = self._runners[is_apart].submit(train_and_forecast, {"title": title, "work": quote(work)})
-        return partial(self._result, future, self._runners[is_apart])
+            return self._runners[is_apart].submit(task, given, dependencies=upstream)
 
-    def _result(self, future: Any, runner: TaskRunner) -> Done:
+    def result(self, future: PrefectFuture | State) -> Any:
         try:
             return future.result()
         except BrokenExecutor:
-            self._runners = {key: each for key, each in self._runners.items() if each is not runner}
+            self._runners.clear()
             raise Refusal("a training process was killed; if memory ran out, lower compute.workers") from None
+
+    def __exit__(self, kind: Any, *details: Any) -> Any:
+        self._stopping.set()
+        if kind:  # or the runners would wait for their fits
+            for worker in multiprocessing.active_children():
+                worker.kill()
+        return super().__exit__(kind, *details)
+
+    def _runner(self, is_apart: bool) -> TaskRunner:
+        if self.are_processes:
+            return ProcessPoolTaskRunner(1 if is_apart else self.count, initializer=_prepare_worker)
+        return ThreadPoolTaskRunner(self._cluster.size(for_networks=True) if is_apart else self.count)
 
     @cached_property
     def _cluster(self) -> Any:
         from flows.runtime.cluster import joined
 
-        return self._stack.enter_context(joined(str(self._compute.dask_scheduler)))
-
-
-@contextmanager
-def _runner(count: int, is_apart: bool) -> Iterator[TaskRunner]:
-    runner: TaskRunner = ThreadPoolTaskRunner(1)
-    if count > 1:
-        runner = ProcessPoolTaskRunner(1 if is_apart else count, initializer=_prepare_worker)
-    with runner:
-        try:
-            yield runner
-        except BaseException:
-            for worker in multiprocessing.active_children():  # or the runner would wait for their fits
-                worker.kill()
-            raise
+        return self.enter_context(joined(str(self._compute.dask_scheduler), self._stopping))
 
 
 @contextmanager

@@ -43,7 +43,7 @@ def make_hindcasts(history: History, kalman: Filter, rows: Rows) -> tuple[Hindca
     targets = np.sort(random.permutation(targets)[:MOST_TARGETS])
     labels = dict(zip(targets.tolist(), central_labels(history, targets), strict=True))
     # A single period can only be forecast from the prior.
-    plan = _plan(history, np.unique(rows.period), targets, random) or {-1: targets.tolist()}
+    by_origin = _targets_by_origin(history, np.unique(rows.period), targets, random) or {-1: targets.tolist()}
     ends = [source.end for source in kalman.scale.sources(history)]
     settled = max(min(ends), max(ends) - LATEST_SUPPORT_YEARS * history.periods_per_year)
 
@@ -51,10 +51,10 @@ def make_hindcasts(history: History, kalman: Filter, rows: Rows) -> tuple[Hindca
     for state in chain([kept], kalman.follow(history, kept, rows)):
         if state.period < settled:
             kept = state
-        if state.period not in plan:
+        if state.period not in by_origin:
             continue
         covariates = sums.up_to(state.period)
-        for target in plan[state.period]:
+        for target in by_origin[state.period]:
             fished, month = own[own.span(target)], history.month_of(np.array(target)).item()
             fished = fished[random.permutation(len(fished))[:MOST_CELLS]]
             lead = int(random.integers(OLDEST_OCEAN_MONTHS * history.periods_per_year // 12)) + 1
@@ -68,15 +68,17 @@ def make_hindcasts(history: History, kalman: Filter, rows: Rows) -> tuple[Hindca
     return Hindcasts(maps, Outlook(**outlooks), known, **outcomes), kept
 
 
-def _plan(history: History, fished: Ints, targets: Ints, random: np.random.Generator) -> dict[int, list[int]]:
+def _targets_by_origin(
+    history: History, fished: Ints, targets: Ints, random: np.random.Generator
+) -> dict[int, list[int]]:
     """The targets to forecast after each fished period. The filter's first guesses say little of its later ones."""
     year = history.periods_per_year
     warm = fished[0] + min((fished[-1] - fished[0]) // 3, 2 * year)
-    plan = defaultdict(list)
+    by_origin = defaultdict(list)
     for youngest, oldest in AGES:
         ages = np.maximum(random.uniform(youngest, oldest, len(targets)) * year // 12, 1)
         position = np.searchsorted(fished, targets - ages, side="right") - 1
         for origin, target in zip(fished[position[position >= 0]], targets[position >= 0], strict=True):
             if origin >= warm:
-                plan[int(origin)].append(int(target))
-    return plan
+                by_origin[int(origin)].append(int(target))
+    return by_origin

@@ -12,10 +12,10 @@ from threadpoolctl import ThreadpoolController
 from models.central import TERCILE, name_central, thresholds_of
 from models.covariates import FADING_YEARS, CatchSums
 from models.history import History
-from models.interface import Forecast, Model, Samples, Tabular, Trained, Training
+from models.interface import AllCatch, Forecast, Model, OceanResponse, Samples, Trained, Training
 from models.kriging.calibration import Calibration, calibration_covariates, fit_calibration
 from models.kriging.distribution import DeltaGamma, Scatter, fit_scatter, logistic_slopes, scatter_design
-from models.kriging.filter import Filter, fit_filter
+from models.kriging.filter import Filter, Outlook, fit_filter
 from models.kriging.hindcasts import make_hindcasts
 from models.kriging.state import State
 from models.series import Floats, Ints
@@ -36,11 +36,12 @@ class Fitted:
 class Kriging(Model):
     """Fitting learns the covariances and reads the catch so far; a forecast reads only what has come since."""
 
-    features = Tabular()
+    features = AllCatch()
     uses_other_sources = True
 
     @one_thread
     def fit(self, samples: Samples, history: History, training: Training) -> Trained:
+        history = samples.as_catch_of(history)
         kalman, rows = fit_filter(history)
         past, state = make_hindcasts(history, kalman, rows)
         unit, fished = kalman.scale.mean, np.flatnonzero(np.isfinite(past.rate))
@@ -74,14 +75,11 @@ class Kriging(Model):
 
     @one_thread
     def predict(self, trained: Trained, history: History, targets: Ints) -> Forecast:
-        fitted: Fitted = _restore(Fitted, trained.state)
-        kalman, unit, cells = fitted.kalman, fitted.kalman.scale.mean, np.arange(len(history.lat))
-        state = _catch_up(kalman, fitted.state, history.with_sets_so_far())
-        known = CatchSums(history).up_to(history.catch.end - 1)
+        posterior, cells = _Posterior(trained, history), np.arange(len(history.lat))
+        fitted, known, unit = posterior.fitted, posterior.known, posterior.fitted.kalman.scale.mean
         figures = np.empty((7, len(targets), len(cells)))
         for index, (target, month) in enumerate(zip(targets.tolist(), history.month_of(targets).tolist(), strict=True)):
-            outlook, covariates = kalman.look(history, state, target, cells, target), known.at(month, cells)
-            factor = fitted.calibration.factor(calibration_covariates(outlook, covariates, unit), outlook)
+            (outlook, factor), covariates = posterior.look(history, target, cells), known.at(month, cells)
             mean = factor * outlook.rate
             expected = fitted.scatter.around(mean, scatter_design(mean, outlook, covariates))
             figures[:, index] = (
@@ -97,6 +95,33 @@ class Kriging(Model):
         cpue, low, high, normal, ocean_part, p_central, p_catch = figures
         is_central = name_central(p_central, history, targets)
         return Forecast(cpue, low, high, p_central, is_central, normal, ocean_part, p_catch)
+
+    @one_thread
+    def ocean_response(self, trained: Trained, history: History) -> OceanResponse:
+        posterior = _Posterior(trained, history)
+
+        @one_thread
+        def cpue_under(ocean: History, targets: Ints, cells: Ints) -> Floats:
+            looks = (posterior.look(ocean, target, cells) for target in targets.tolist())
+            return posterior.fitted.kalman.scale.mean * np.array([factor * outlook.rate for outlook, factor in looks])
+
+        return cpue_under
+
+
+class _Posterior:
+    """A fit, brought up to the newest catch of a history."""
+
+    def __init__(self, trained: Trained, history: History) -> None:
+        self.fitted: Fitted = _restore(Fitted, trained.state)
+        self._state = _catch_up(self.fitted.kalman, self.fitted.state, history.with_sets_so_far())
+        self.known = CatchSums(history).up_to(history.catch.end - 1)
+
+    def look(self, history: History, target: int, cells: Ints) -> tuple[Outlook, Floats]:
+        """Under the ocean of that history; with the calibration's factor."""
+        kalman, month = self.fitted.kalman, history.month_of(np.array(target))
+        outlook = kalman.look(history, self._state, target, cells, target)
+        covariates = calibration_covariates(outlook, self.known.at(month, cells), kalman.scale.mean)
+        return outlook, self.fitted.calibration.factor(covariates, outlook)
 
 
 def _central_odds(history: History, unit: float, expected: DeltaGamma, period: int, likely: Ints) -> Floats:

@@ -19,12 +19,9 @@ from warehouse.simulation.project import write_demo
 def prefect_environment(tmp_path_factory):
     """One real Prefect server for all tests, as the environment that points a process to it."""
     clean = {name: value for name, value in os.environ.items() if not name.startswith(("PREFECT_", "FISHCAST_"))}
-    server = prefect_server(Home(tmp_path_factory.mktemp("server")))
     with mock.patch.dict(os.environ, clean, clear=True):
-        server.__enter__()()
-        environment = dict(os.environ)
-    yield environment
-    server.__exit__(None, None, None)
+        prefect_server(Home(tmp_path_factory.mktemp("server")))()
+        return dict(os.environ)
 
 
 @pytest.fixture(scope="session")

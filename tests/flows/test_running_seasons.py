@@ -39,7 +39,7 @@ def test_januarys_issue_follows_the_season_that_ends_in_december_and_not_the_nex
 def newest_known(site, name, days, is_current=False):
     """For the issue of each day, the number of the newest month of ONI that a model is given."""
     with opened(site.home) as db:
-        run = Run(load_project(site.config), site.home, db, Progress(), workers=None)
+        run = Run(load_project(site.config), site.home, db, Progress())
         calendar = run.project.fishery[name].calendar
         data = FisheryData(run, name, calendar.number(date(2024, 6, 1)), is_current=is_current)
         known = [data.history.known_at(calendar.number(day) - data.first_period).indices["oni"] for day in days]

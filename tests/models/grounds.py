@@ -65,7 +65,18 @@ def late(history, periods):
 
 def fit(model, history, issue):
     known = history.known_at(issue).for_training()
-    return model.fit(habitat_samples(known) if isinstance(model.features, Habitat) else None, known, Training())
+    return model.fit(
+        habitat_samples(known) if isinstance(model.features, Habitat) else all_catch(known), known, Training()
+    )
+
+
+def all_catch(history):
+    columns = []
+    for source, catch in enumerate((history.catch, *history.support.values())):
+        place = np.nonzero(np.isfinite(catch.cpue))
+        columns.append((*place, catch.effort[place], catch.cpue[place], np.full(len(place[0]), source)))
+    *rows, source = map(np.concatenate, zip(*columns, strict=True))
+    return Samples(*rows, is_central=None, source=source)
 
 
 def habitat_samples(history):

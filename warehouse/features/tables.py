@@ -17,16 +17,20 @@ MOST_FACTORS = 8
 
 
 def tabular_rows(
-    fishery: Fishery, first_period: int, effort: np.ndarray, cpue: np.ndarray, central: np.ndarray
+    fishery: Fishery,
+    first_period: int,
+    effort: np.ndarray,
+    cpue: np.ndarray,
+    central: np.ndarray | None = None,
+    cells: np.ndarray | None = None,
 ) -> pl.DataFrame:
-    """A row per fished cell and period of the season. `step` counts periods as the arrays do."""
-    step, cell = np.nonzero(np.isfinite(cpue))
-    rows = pl.DataFrame({"step": step, "period": step + first_period, "cell": cell})
-    rows = rows.with_columns(
-        month=fishery.calendar.month_of(pl.col("period")), effort=effort[step, cell], cpue=cpue[step, cell]
+    """A row per fished cell and period. `step` counts periods as the arrays do, and `cells` says where columns lie."""
+    step, column = place = np.nonzero(np.isfinite(cpue))
+    rows = pl.DataFrame(
+        {"step": step, "period": step + first_period, "cell": column if cells is None else cells[column]}
     )
-    rows = rows.with_columns(is_central=central[step, cell] > 0)
-    return with_places(rows.filter(pl.col("month").is_in(fishery.months)), fishery)
+    rows = rows.with_columns(month=fishery.calendar.month_of(pl.col("period")), effort=effort[place], cpue=cpue[place])
+    return with_places(rows.with_columns(is_central=None if central is None else central[place] > 0), fishery)
 
 
 def ocean_column(rows: pl.DataFrame, values: np.ndarray, is_normal: bool) -> pl.Series:

@@ -10,8 +10,15 @@ from warehouse.store.hashes import digest
 
 
 def folder_for(project: Project, home: Home, fishery: str, source: str) -> Path:
-    # A service cuts its data to one fishery's boxes; a plain file is shared by all. Names may not suit a folder.
-    owner = (source,) if project.sources_of(fishery)[source].path else (source, fishery)
+    """A plain file is shared by all. A service cuts its data to boxes, which only fisheries that are alike share."""
+
+    def asked_by(name: str) -> tuple:
+        own = project.fishery[name]
+        return own.grid, own.start_year, own.patch_degrees, own.models, list(project.ocean_of(name))
+
+    first_alike = next(name for name in project.fishery if asked_by(name) == asked_by(fishery))
+    owner = (source,) if project.sources_of(fishery)[source].path else (source, first_alike)
+    # Names may not suit a folder.
     return home.downloads / f"{source.partition('.')[0]}-{digest(*owner)[:12]}"
 
 
