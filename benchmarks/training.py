@@ -5,7 +5,9 @@ python -m benchmarks.training steps    time per step of all four networks, on ra
 """
 
 import argparse
+import atexit
 import os
+import shutil
 import tempfile
 import time
 from collections.abc import Callable
@@ -67,7 +69,9 @@ def real_experiments(*studies: str) -> list[Experiment]:
     from warehouse.home import Home
 
     config, experiments = (DATA.parent / "projects" / "papers.toml").resolve(), []
-    with tempfile.TemporaryDirectory() as home, prefect_server(Home(Path(home))) as wait:
+    atexit.register(shutil.rmtree, server := tempfile.mkdtemp())  # after the server has stopped
+    wait = prefect_server(Home(Path(server)))
+    with tempfile.TemporaryDirectory() as home:
         from prefect import flow
 
         from flows.reproduce import experiment_of

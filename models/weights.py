@@ -14,8 +14,7 @@ from models.series import Bools, Floats, Ints
 
 FIGURES = ("cpue", "p_central", "p_catch")
 AGES = np.array([1, 2, 4, 8, 16, 32])  # months from the newest catch to the target; each has its own weights
-TEMPERATURE = 0.4  # over the root of the record's periods: the share of extra error that divides a weight by e
-SHRINKAGE = 2  # of least squares toward those weights; a few years of record cannot bear much less
+TEMPERATURE = 0.8  # over the root of the record's periods: the share of extra error that divides a weight by e
 
 
 @dataclass(frozen=True)
@@ -48,30 +47,19 @@ def fit_weights(record: Record, members: Sequence[str]) -> Trained:
         known = [index for index, values in enumerate(past) if values is not None]
         state[figure] = np.zeros((len(AGES), len(members)))
         if known and periods:
-            errors = np.column_stack([values - outcome.astype(float) for values in past if values is not None])
-            earned = [_earned(_error_products(errors, record, age), periods) for age in AGES]
-            state[figure][:, known] = np.array(earned) * periods / (periods + 1)
+            errors = np.array([values - outcome.astype(float) for values in past if values is not None])
+            state[figure][:, known] = _earned(errors**2, record, periods) * periods / (periods + 1)
     return Trained(state)
 
 
-def _error_products(errors: Floats, record: Record, age: float) -> Floats:
-    """[member, member] mean products of errors near that age, in which a wild period counts for less."""
-    distance = np.log(record.age / age) ** 2
-    nearness, period = np.exp(distance.min() - distance), np.unique(record.period, return_inverse=True)[1]
-    least = np.min([np.bincount(period, each**2) for each in errors.T], axis=0) / np.bincount(period)
-    # A calm period counts for no more than a usual one, or empty months would favour whoever forecasts nothing.
-    weights = nearness / np.sqrt(np.maximum(least, least.mean()) + 1e-6 * np.mean(errors**2) + 1e-300)[period]
-    return (errors.T * weights) @ errors / weights.sum()
-
-
-def _earned(products: Floats, periods: int) -> Floats:
-    """Exponential weights by each member's error, moved toward the mix with the least squared error."""
-    from scipy.optimize import nnls
-
-    size = len(products)
-    least = max(products.diagonal().min(), 1e-6 * products.diagonal().max(), 1e-300)
-    prior = softmax(-products.diagonal() / least * np.sqrt(periods) / TEMPERATURE)
-    # The constant is a stiff penalty on any sum but 1.
-    root = np.linalg.cholesky(products / least + SHRINKAGE * np.eye(size) + 1000)
-    weights = nnls(root.T, np.linalg.solve(root, SHRINKAGE * prior + 1000))[0]
-    return weights / weights.sum()
+def _earned(squares: Floats, record: Record, periods: int) -> Floats:
+    """[age, member] exponential weights by each member's mean squared error near that age."""
+    distance = np.log(record.age / AGES[:, None]) ** 2
+    nearness = np.exp(distance.min(axis=1, keepdims=True) - distance)
+    period = np.unique(record.period, return_inverse=True)[1]
+    least = np.min([np.bincount(period, each) for each in squares], axis=0) / np.bincount(period)
+    # A wild period counts for less. A calm one counts for no more than a usual one, or empty months would favour
+    # whoever forecasts nothing.
+    error = (nearness / np.sqrt(np.maximum(least, least.mean()) + 1e-6 * squares.mean() + 1e-300)[period]) @ squares.T
+    best = np.maximum(error.min(axis=1), 1e-6 * error.max(axis=1))[:, None] + 1e-300
+    return softmax(-error / best * np.sqrt(periods) / TEMPERATURE, axis=1)

@@ -9,7 +9,7 @@ import numpy as np
 
 from models.folds import Fold, stacked
 from models.history import History
-from models.interface import Forecast, Model, Samples, Tabular, Trained, Training
+from models.interface import CannotTrain, Forecast, Model, Samples, Tabular, Trained, Training
 from models.ocean_effects import OceanEffects, Scenarios
 
 
@@ -49,6 +49,13 @@ class Done:
 
 
 def carry_out(work: Work) -> Done:
+    try:
+        return _carry_out(work)
+    except SystemExit as stop:  # in a user's model
+        raise CannotTrain(f"it called exit({stop.code})") from None
+
+
+def _carry_out(work: Work) -> Done:
     model, began = work.model, time.perf_counter()
     trained = work.trained or model.fit(work.samples, work.training_history(), work.training)
     seconds = time.perf_counter() - began

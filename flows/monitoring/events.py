@@ -7,6 +7,7 @@ from uuid import UUID
 
 from duckdb import DuckDBPyConnection
 from prefect import get_client
+from prefect.client.schemas.filters import TaskRunFilter
 from prefect.events import emit_event
 from prefect.exceptions import ObjectNotFound
 from prefect.states import Crashed, State
@@ -41,7 +42,7 @@ def announce_failure(flow: Any, flow_run: Any, state: Any) -> None:
 
 
 def close_killed(flow_run_ids: Iterable[str]) -> None:
-    """A killed process leaves its flow run shown as running."""
+    """A killed process leaves its flow run and its tasks shown as running."""
     for flow_run_id in flow_run_ids:
         with suppress(ObjectNotFound), get_client(sync_client=True) as client:
             flow_run = client.read_flow_run(UUID(flow_run_id))
@@ -49,6 +50,15 @@ def close_killed(flow_run_ids: Iterable[str]) -> None:
                 state: State = Crashed(message="The process was killed, or the machine stopped.")
                 client.set_flow_run_state(flow_run.id, state, force=True)
                 announce_failure(None, flow_run, state)
+            close_tasks(None, flow_run, flow_run.state)
+
+
+def close_tasks(flow: Any, flow_run: Any, state: Any) -> None:
+    """A flow's hook. Its worker processes are killed when it is stopped, and cannot say so themselves."""
+    unfinished = {"flow_run_id": {"any_": [flow_run.id]}, "state": {"type": {"any_": ["PENDING", "RUNNING"]}}}
+    with get_client(sync_client=True) as client:
+        for task_run in client.read_task_runs(task_run_filter=TaskRunFilter.model_validate(unfinished)):
+            client.set_task_run_state(task_run.id, Crashed(message="The run was stopped."), force=True)
 
 
 def _emit(event: str, resource_id: str, name: str, message: str) -> None:

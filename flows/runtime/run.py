@@ -15,7 +15,7 @@ from prefect.runtime import deployment, flow_run
 from prefect.states import State
 
 from flows.monitoring.artifacts import create_artifacts
-from flows.monitoring.events import announce_failure, announce_findings, close_killed
+from flows.monitoring.events import announce_failure, announce_findings, close_killed, close_tasks
 from flows.monitoring.names import run_name
 from flows.monitoring.progress import Progress
 from flows.runtime.failures import RunFailed, cause_of, is_foreseen
@@ -44,14 +44,18 @@ if TYPE_CHECKING:
     from validation.verdicts import Verdict
 
 _CURRENT: ContextVar["Run"] = ContextVar("run")
-current_run = _CURRENT.get  # for tasks in the flow's own process, which alone writes the warehouse
+
+
+def current_run() -> "Run":
+    """For tasks in the flow's own process, which alone writes the warehouse."""
+    return _CURRENT.get()
 
 
 def command_flow(command: str) -> Any:
     """The Prefect flow behind a command."""
-    hooks: Any = [announce_failure]
+    hooks: dict[str, Any] = {"on_failure": [announce_failure], "on_crashed": [announce_failure, close_tasks]}
     name = partial(run_name, command)
-    return flow(name=command, flow_run_name=name, on_failure=hooks, on_crashed=hooks, persist_result=False)
+    return flow(name=command, flow_run_name=name, persist_result=False, on_cancellation=[close_tasks], **hooks)
 
 
 class Run:

@@ -1,5 +1,6 @@
 """Prefect's task runners, started on demand: processes on this machine's cores, or threads that feed a Dask cluster."""
 
+import builtins
 import multiprocessing
 import os
 import signal
@@ -52,7 +53,7 @@ class Workers(ExitStack):
         is_apart = is_network and self.count > 1
         if is_apart not in self._runners:
             self._runners[is_apart] = self.enter_context(self._runner(is_apart))
-        upstream: Any = {"wait_for": {TaskRunResult(id=after.state_details.task_run_id)}} if after else None
+        upstream: Any = {min(given): {TaskRunResult(id=after.state_details.task_run_id)}} if after else None
         with _ctrl_c_held_back():
             return self._runners[is_apart].submit(task, given, dependencies=upstream)
 
@@ -100,6 +101,8 @@ def _prepare_worker() -> None:
             parent.join()
             os._exit(1)
 
+    # Prefect's engine calls this after an error of its own, and its runner would then wait for ever.
+    builtins.exit = os._exit  # type: ignore[assignment]
     # One core each, also for the libraries that are loaded later.
     os.environ |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
     threadpool_limits(1)

@@ -7,8 +7,8 @@ from unittest import mock
 
 import pytest
 
-from tests import clock
 from flows.runtime.server import prefect_server
+from tests import clock
 from tests.flows.boats import PROJECT
 from tests.flows.site import Site
 from warehouse.home import Home

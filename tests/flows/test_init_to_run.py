@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.clock import TODAY
 from flows.runtime.failures import RunFailed
+from tests.clock import TODAY
 from tests.flows.site import Site
 from tests.warehouse.services.stand_ins import Product, Services, days, error, months, publish_wcpfc
 from warehouse.config.project import load_project

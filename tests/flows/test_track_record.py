@@ -7,9 +7,9 @@ import polars as pl
 import pytest
 
 import models
-from tests import clock
 from flows.forecasting.training import _shared_code
 from flows.runtime.failures import RunFailed
+from tests import clock
 from tests.flows.boats import DATE, logbook, write
 
 SCORES = "SELECT * FROM skill WHERE model = ? ORDER BY ALL"
