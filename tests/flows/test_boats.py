@@ -121,3 +121,5 @@ def test_public_squares_support_finer_cells_and_are_never_split(fleet):
     held = "SELECT list_sort(list(DISTINCT lon)), max(cell_degrees), sum(catch) FROM support_observations"
     assert fleet.rows(held) == [([-177.5, 177.5], 5, sets["fish"].sum())]
     assert abs(fleet.value(north) - 16.5) < 0.7 * abs(alone - 16.5)
+    trained_on = "SELECT count(*), round(sum(effort * cpue)) FROM features.kriging WHERE support = 'public'"
+    assert fleet.rows(trained_on) == [(public.height, sets["fish"].sum())]

@@ -152,3 +152,14 @@ def test_a_sequence_sums_to_its_own_cell_in_the_months_up_to_its_sample(site, ex
         assert list(sample.is_filled) == list(np.isnan(past))
         known = ~np.isnan(past)
         np.testing.assert_allclose(np.stack(sample.modes).sum(axis=1)[known], past[known], atol=1e-4)
+
+
+def test_the_variables_parts_sum_to_the_ocean_part_and_each_has_a_curve(site):
+    parts = "SELECT lead, lat, lon, sum(ocean_part) AS summed FROM ocean_parts GROUP BY ALL"
+    pairs = site.rows(
+        f"SELECT summed, ocean_part FROM latest_forecasts LEFT JOIN ({parts}) USING (lead, lat, lon) WHERE rank"
+    )
+    np.testing.assert_allclose(*np.transpose(pairs), atol=1e-5)
+    assert np.ptp(pairs) > 0.1
+    curves = site.rows("SELECT model, variable FROM response_curves GROUP BY ALL HAVING min(cpue) < max(cpue)")
+    assert set(curves) == {(model, name) for model in ("kriging", "trees", ENSEMBLE) for name in ("sst", "ssh", "chl")}

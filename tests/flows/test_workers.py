@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from flows.runtime.failures import FAILED, INTERRUPTED
+from flows.runtime.failures import FAILED, INTERRUPTED, PARTIAL
 from tests.flows.boats import PROJECT, logbook, write
 from tests.flows.processes import Api, is_gone, program, started, until
 
@@ -30,6 +30,10 @@ class Meeting(Climatology):
                 return super().fit(*given)
             time.sleep(0.1)
 
+class Leaving(Climatology):
+    def fit(self, *given):
+        raise SystemExit(2)
+
 class Flaky(Climatology):
     def fit(self, *given):
         if not (HERE / "failed").exists():
@@ -38,7 +42,9 @@ class Flaky(Climatology):
         time.sleep(1)
         return super().fit(*given)
 """
-SECTIONS = "".join(f'[model.{name.lower()}]\nestimator = "own.py:{name}"\n' for name in ("Endless", "Meeting", "Flaky"))
+SECTIONS = "".join(
+    f'[model.{name.lower()}]\nestimator = "own.py:{name}"\n' for name in ("Endless", "Meeting", "Flaky", "Leaving")
+)
 RUN = ["run", "--issue", "2024-07"]
 
 
@@ -56,7 +62,8 @@ def fitting(site):
 
 
 def test_fisheries_train_side_by_side_and_a_failed_fit_is_tried_again(fleet, fishcast, prefect_environment):
-    fishcast(*fleet.options, *RUN, "--model", "meeting", "--model", "flaky")
+    done = fishcast(*fleet.options, *RUN, "--model=meeting", "--model=flaky", "--model=leaving", status=PARTIAL)
+    assert "leaving was left out of 2024-07: it called exit(2)" in done.stderr
     assert len(fitting(fleet)) == 2
     assert fleet.value("SELECT count(DISTINCT (fishery, model)) FROM forecasts") == 4
 
@@ -86,3 +93,9 @@ def test_a_stop_does_not_wait_for_the_fits_and_leaves_no_process(fleet, prefect_
         assert "Traceback" not in run.output
         assert ("a training process was killed" in run.output) == (stop == "kill a worker")
         until(lambda: all(map(is_gone, run.family())))
+    if stop == "ctrl-c":
+        api = Api(prefect_environment["PREFECT_API_URL"])
+        newest = api.post("flow_runs/filter", {"sort": "START_TIME_DESC", "limit": 1})[0]
+        until(
+            lambda: {task["state_type"] for task in api.of_run("task_runs", newest["id"])} == {"COMPLETED", "CRASHED"}
+        )

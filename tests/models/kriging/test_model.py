@@ -7,10 +7,10 @@ from models.baselines import Climatology
 from models.central import central_labels
 from models.folds import stacked
 from models.history import Catch
-from models.interface import CannotTrain, Trained
+from models.interface import CannotTrain, Trained, Training
 from models.kriging.model import Kriging
 from models.series import Series
-from tests.models.grounds import assert_sound, fit, forecast, grounds, late, with_cpue
+from tests.models.grounds import all_catch, assert_sound, fit, forecast, grounds, late, with_cpue
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -175,3 +175,13 @@ def test_it_refuses_no_catch_and_a_history_older_than_its_fit():
         fit(Kriging(), late(history, 24), 24)
     with pytest.raises(ValueError, match="does not know yet"):
         Kriging().predict(fit(Kriging(), history, 24), history.known_at(12), np.array([12]))
+
+
+def test_it_learns_from_its_feature_table():
+    history = grounds(years=4)[0]
+    samples, targets = all_catch(history), np.array([48])
+    usual, doubled = (
+        Kriging().predict(Kriging().fit(each, history, Training()), history, targets).cpue.mean()
+        for each in (samples, replace(samples, cpue=2 * samples.cpue))
+    )
+    assert doubled == pytest.approx(2 * usual, rel=0.1)
