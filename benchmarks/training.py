@@ -75,7 +75,7 @@ def real_experiments(*studies: str) -> list[Experiment]:
         from prefect import flow
 
         from flows.reproduce import experiment_of
-        from flows.runtime.run import running
+        from flows.runtime.lifecycle import running
 
         @flow
         def load() -> None:

@@ -10,8 +10,9 @@ from flows.forecasting.selection import selected_models
 from flows.ingesting.fishery import ingest_fishery
 from flows.ingesting.scoring import update_scores
 from flows.runtime.dates import days_of
+from flows.runtime.lifecycle import command_flow, running
 from flows.runtime.overlap import Job, for_each_fishery
-from flows.runtime.run import command_flow, current_run, running
+from flows.runtime.run import current_run
 from flows.runtime.tasks import step
 from models.folds import Fold, yearly_folds
 from validation.scores import REFERENCE

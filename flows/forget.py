@@ -3,7 +3,7 @@
 from flows.ingesting.scoring import label_observations, update_scores
 from flows.ingesting.standardising import update_standardised
 from flows.runtime.dates import days_of
-from flows.runtime.run import command_flow, running
+from flows.runtime.lifecycle import command_flow, running
 from warehouse.errors import Refusal
 from warehouse.ingest.forgetting import ALWAYS, forget
 from warehouse.store.database import transaction

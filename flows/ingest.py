@@ -2,7 +2,7 @@
 
 from flows.forecasting.data import FisheryData
 from flows.ingesting.fishery import ingest_fishery
-from flows.runtime.run import command_flow, running
+from flows.runtime.lifecycle import command_flow, running
 
 
 @command_flow("ingest")

@@ -9,7 +9,8 @@ from flows.cli.reading import print_table
 from flows.forecasting.data import FisheryData
 from flows.forecasting.features import build_features
 from flows.ingesting.fishery import ingest_fishery
-from flows.runtime.run import Run, command_flow, current_run, running
+from flows.runtime.lifecycle import command_flow, running
+from flows.runtime.run import Run, current_run
 from flows.runtime.tasks import step
 from models.interface import CannotTrain, Training
 from models.registry import MODELS
