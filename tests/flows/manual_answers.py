@@ -219,3 +219,23 @@ def the_top_grounds_gave_more_than_the_fleet_caught(answer, table):
 def the_errors_are_those_that_skill_gives(answer, table):
     scores = table("skill", kind="holdout", lead=1).rename({"samples": "cells"})
     assert_agree(answer, scores.sort("fishery", "model"))
+
+
+@proves("skill_high, coverage")
+def each_lead_has_the_skill_of_its_holdouts(answer, table):
+    skills = [skill_of(holdouts(table, fishery="albacore", lead=lead), "ensemble") for lead in range(1, 7)]
+    assert_agree(answer, pl.DataFrame({"lead": range(1, 7), "kind": "holdout", "skill": skills}))
+
+
+@proves("FROM response_curves")
+def the_curve_peaks_where_the_simulated_fish_do(answer, table):
+    assert answer["sst"].is_sorted()
+    assert answer["sst"][answer["cpue"].arg_max()] == pytest.approx(21.5, abs=2)
+    assert answer["cpue"][-1] < answer["cpue"].max() / 2
+
+
+@proves("JOIN ocean_parts")
+def the_variables_share_the_ocean_part(answer, table):
+    assert set(answer["variable"]) == {"chl", "ssh", "sst", "index.oni", "index.nino34", "index.equatorial_ssh"}
+    sums = answer.group_by(CELL, maintain_order=True).agg(pl.col("ocean_part").sum())
+    assert sums.to_numpy() == pytest.approx(open_grounds(table).filter(lead=1)[sums.columns][:3].to_numpy(), abs=1e-4)

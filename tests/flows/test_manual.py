@@ -122,3 +122,13 @@ def test_each_command_runs(demo, folder, fishcast, prefect_environment, command)
 def test_links_lead_to_files():
     links = [(path, link) for path, text in PAGES.items() for link in re.findall(r"\]\((?!http)([^)#]+)", text)]
     assert [(path.name, link) for path, link in links if not (path.parent / link).exists()] == []
+
+
+def test_links_lead_to_headings():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", PAGES[page.resolve()], re.M)
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    for path, text in PAGES.items():
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#([^)]+)", text):
+            assert anchor in anchors(path.parent / file if file else path), path.name

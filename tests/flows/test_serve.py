@@ -77,7 +77,7 @@ def add_the_documented_automation(api, address):
     (schema,) = api.post("block_schemas/filter", {"block_schemas": {"block_type_id": {"any_": [kind]}}})
     data = {"name": "inbox", "url": address, "json_data": {"subject": "{{subject}}", "body": "{{body}}"}}
     block = {"name": "inbox", "block_type_id": kind, "block_schema_id": schema["id"], "data": data}
-    documented = re.search(r"```yaml\n(.*?)```", (ROOT / "docs" / "operations.md").read_text(), re.S)[1]
+    documented = re.search(r"```yaml\n(.*?)```", (ROOT / "docs" / "schedule.md").read_text(), re.S)[1]
     api.post("automations/", yaml.safe_load(documented.replace("BLOCK_ID", api.post("block_documents/", block)["id"])))
 
 

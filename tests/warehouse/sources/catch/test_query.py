@@ -87,7 +87,7 @@ def test_a_query_without_end_is_stopped(tmp_path, monkeypatch):
 
 
 def test_the_manuals_recipe_for_iotc(tmp_path):
-    manual = (Path(__file__).parents[4] / "docs" / "logbook.md").read_text("utf-8")
+    manual = (Path(__file__).parents[4] / "docs" / "catch-files.md").read_text("utf-8")
     keys = tomllib.loads(re.search(r"```toml\n(\[catch.iotc\].*?)```", manual, re.S)[1])["catch"]["iotc"]
     keys["path"] = {table: str(tmp_path / Path(pattern).name) for table, pattern in keys["path"].items()}
     stratum = "YEAR,MONTH_START,MONTH_END,FISHING_GROUND_CODE,FLEET_CODE,FISHERY_CODE,GEAR_CODE,SCHOOL_TYPE_CODE"
