@@ -6,7 +6,7 @@ import sys
 from benchmarks.measure import DATA
 
 SIMULATED = ("commands", "logbook", "ocean", "scale", "fleet", "archive", "trips")
-REAL = ("skill", "support", "so_far", "training", "months")
+REAL = ("skill", "cores", "support", "so_far", "training", "months")
 
 failed = []
 for name in sys.argv[1:] or (*SIMULATED, *REAL):

@@ -1,12 +1,11 @@
 """Every command, on the demo and on real Pacific data, against an empty Prefect flow and `import duckdb`."""
 
 import os
-import shutil
 import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.measure import DATA, PACIFIC, Cost, fishcast, show, timed
+from benchmarks.measure import DATA, Cost, add_a_year_of_ocean, copy_of_project, fishcast, show, timed
 from flows.runtime.server import QUIET
 
 EMPTY_FLOW = "from prefect import flow\n@flow\ndef empty(): pass\nempty()"
@@ -32,21 +31,12 @@ def readers(config: Path, home: Path, size: str) -> None:
 
 
 def pacific(folder: Path, first: Cost, later: Cost) -> None:
-    shutil.copytree(DATA, folder / "data", ignore=shutil.ignore_patterns("formats"), copy_function=shutil.copyfile)
-    (folder / "projects").mkdir()
-    config, home = Path(shutil.copy(PACIFIC, folder / "projects")), folder / "home"
+    config, home = copy_of_project("pacific", folder), folder / "home"
     run = ["run", "--fishery", "albacore", "--issue"]
     show("albacore: first run", fishcast(config, home, *run, "2019-01"), first, "first empty flow")
     show("albacore: nothing new", fishcast(config, home, *run, "2019-01", repeats=3), later, "later empty flow")
 
-    import xarray as xr
-
-    # The real series end with the catch, so the new file is last year's ocean, a year on.
-    for path in (folder / "data" / "ocean").glob("*/*.2018.nc"):
-        year = xr.load_dataset(path)
-        path.parent.chmod(0o755)
-        later_year = year.assign_coords(time=year.time.to_index().shift(365, "D")).drop_encoding()
-        later_year.to_netcdf(path.with_name(path.name.replace("2018", "2019")))
+    add_a_year_of_ocean(folder)
     for issue in ("2019-02", "2019-03"):  # the first also brings December's ONI, which kriging trains on
         cost = fishcast(config, home, *run, issue)
         show(f"albacore: new ocean data, {cost.output.count('trained on')} fits", cost, later, "later empty flow")

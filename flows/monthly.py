@@ -23,7 +23,7 @@ from warehouse.config.project import load_project
 from warehouse.errors import Refusal
 from warehouse.ingest.files import held_files
 from warehouse.store.database import insert, transaction
-from warehouse.store.forecasts import earlier_run, newest_issue, retire, serve, serve_again
+from warehouse.store.forecasts import earlier_run, newest_issue, repeat_forecasts, retire, store_forecasts
 from warehouse.store.runs import repeat_checks
 
 
@@ -74,12 +74,12 @@ def forecast_fishery(name: str, day: date, chosen: list[str]) -> Job:
         if is_repeat:
             repeat_checks(run.db, run.id, name, str(earlier[0]))
             for each in sets.values():
-                serve_again(run.db, each)
+                repeat_forecasts(run.db, each)
         else:
             for each in sets.values():  # even those of a model that was left out this time
                 retire(run.db, each)
             for result in checked:
-                serve(run.db, sets[result.model], result.model_id, result.rows)
+                store_forecasts(run.db, sets[result.model], result.model_id, result.rows)
             if newest_issue(run.db, name) == calendar.start(issue):  # they speak for the forecast that is served
                 holdouts.keep()
                 if models.has_ensemble:

@@ -56,6 +56,10 @@ class Catch:
         so_far = SoFar(last, self.effort[last], self.cpue[last], last + 1)
         return replace(self, effort=self.effort[:last], cpue=self.cpue[:last], so_far=so_far)
 
+    def fished(self, periods: Ints) -> Bools:
+        """[period, cell], and nowhere after the newest catch."""
+        return np.isfinite(self.cpue[np.minimum(periods, self.end - 1)]) & (periods < self.end)[:, None]
+
     def with_so_far(self) -> "Catch":
         if not (so_far := self.so_far):
             return self
@@ -135,6 +139,7 @@ class History:
     indices: Mapping[str, Series] = field(default_factory=dict)  # [period]
     pixels: Field | None = None  # for a model that declares patches
     windows: Windows | None = None  # for a model that declares sequences
+    wanted: Bools | None = None  # [target, cell] if only some forecasts will be read; a slow model may skip the rest
 
     @property
     def periods_per_year(self) -> int:

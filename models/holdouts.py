@@ -47,14 +47,9 @@ class Holdout:
                 digest.update(f"{name}{len(values)}".encode() + values[lengths.get(name, 0) :].tobytes())
                 lengths[name] = len(values)
             own = digest.copy()
-            own.update(targets.tobytes() + self.fished(targets).tobytes())
+            own.update(targets.tobytes() + self.history.catch.fished(targets).tobytes())
             found[issue] = own.hexdigest()
         return found
-
-    def fished(self, targets: np.ndarray) -> np.ndarray:
-        """[target, cell] where there is an outcome."""
-        catch = self.history.catch
-        return np.isfinite(catch.cpue[np.minimum(targets, catch.end - 1)]) & (targets < catch.end)[:, None]
 
 
 def holdouts_before(issue: int, leads: int, history: History) -> list[Holdout]:
@@ -72,7 +67,6 @@ def holdouts_before(issue: int, leads: int, history: History) -> list[Holdout]:
         every = list(fold_of(range(start, stop), leads, late).items()) if start < end else []
         # Not a fixed step, so that each lead meets every season.
         chosen = [every[index] for index in np.linspace(0, len(every) - 1, min(ISSUES_A_SPAN, len(every)), dtype=int)]
-        span = Holdout(late, start, {})
-        if fold := {each: targets for each, targets in chosen if span.fished(targets).any()}:
-            holdouts.append(replace(span, fold=fold))
+        if fold := {each: targets for each, targets in chosen if late.catch.fished(targets).any()}:
+            holdouts.append(Holdout(late, start, fold))
     return holdouts[-SPANS:]

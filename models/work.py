@@ -22,6 +22,7 @@ class Work:
     fold: Fold
     training: Training
     trained: Trained | None = None  # an earlier fit on the same data
+    is_holdout: bool = False  # only its forecasts of fished cells are kept
     explains: bool = False  # whether the ocean's effects at the first issue are wanted
 
     def training_history(self) -> History:
@@ -32,6 +33,10 @@ class Work:
         if model.features == Tabular(ocean=False):
             known = replace(known, ocean={})
         return known.for_training()
+
+    def known_at(self, issue: int) -> History:
+        wanted = self.history.catch.fished(self.fold[issue]) if self.is_holdout else None
+        return replace(self.history.known_at(issue), wanted=wanted)
 
     def fingerprint(self) -> str:
         """Equal whenever `fit` would be given equal data."""
@@ -59,11 +64,11 @@ def _carry_out(work: Work) -> Done:
     model, began = work.model, time.perf_counter()
     trained = work.trained or model.fit(work.samples, work.training_history(), work.training)
     seconds = time.perf_counter() - began
-    forecasts = (model.predict(trained, work.history.known_at(issue), targets) for issue, targets in work.fold.items())
+    forecasts = (model.predict(trained, work.known_at(issue), targets) for issue, targets in work.fold.items())
     done, first = Done(trained, seconds, stacked(forecasts)), min(work.fold)
     if not work.explains:
         return done
-    return replace(done, effects=Scenarios(work.history.known_at(first), work.fold[first]).effects_in(model, trained))
+    return replace(done, effects=Scenarios(work.known_at(first), work.fold[first]).effects_in(model, trained))
 
 
 def _feed(digest: Any, value: Any) -> None:

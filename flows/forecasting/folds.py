@@ -95,7 +95,7 @@ class _StartedFold:
         self.waits = {name: trainer.start(name, self.history, self.issue, fold, "forecast") for name in models.members}
         known = {issue: self.history.known_at(issue) for issue in fold}
         # Coasts on the land mask are coarse, so a cell that was fished is sea whatever the mask says.
-        self.served = {issue: each.is_sea | np.isfinite(each.catch.cpue).any(axis=0) for issue, each in known.items()}
+        self.sea = {issue: each.is_sea | np.isfinite(each.catch.cpue).any(axis=0) for issue, each in known.items()}
         self.bounds = {issue: local_range(each) for issue, each in known.items()}
 
     def finish(self, store: Store) -> None:
@@ -129,9 +129,9 @@ class _StartedFold:
 
     def _checked_rows(self, model: str, forecast: Forecast, after: object) -> pl.DataFrame:
         data, (issues, targets) = self.data, issues_and_targets(self.fold)
-        served, first = np.stack([self.served[issue] for issue in issues]), data.first_period
-        rows = forecast_rows(data.fishery, first + issues, first + targets, served, figures_of(forecast))
-        bounds = np.stack([self.bounds[issue] for issue in issues], axis=1)[:, served]
+        sea, first = np.stack([self.sea[issue] for issue in issues]), data.first_period
+        rows = forecast_rows(data.fishery, first + issues, first + targets, sea, figures_of(forecast))
+        bounds = np.stack([self.bounds[issue] for issue in issues], axis=1)[:, sea]
         _check(self.title, data.name, model, rows, bounds, wait_for=[after])
         return rows
 

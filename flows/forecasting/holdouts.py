@@ -73,7 +73,7 @@ class Span:
         figures = figures_of(attempt.done.forecast) if attempt.done else {}
         if figures and all(np.isfinite(values).all() for values in figures.values()):
             issues, targets = issues_and_targets(fold)
-            row, cell = np.nonzero(self.holdout.fished(targets))
+            row, cell = np.nonzero(self.history.catch.fished(targets))
             own = {name: figures[name][row, cell] for name in FIGURES if name in figures}
             self.add(model, pl.DataFrame({"issue": issues[row], "period": targets[row], "cell": cell} | own))
 

@@ -70,7 +70,8 @@ class Trainer:
             failed = Attempt("", failure=f"its features could not be built: {cause_of(error)}")
             return lambda: failed
         training = Training(run.project.compute.seed, run.project.compute.require_gpu and model.is_network)
-        work = Work(model, table.samples, table.history, fit_issue, fold, training, explains=is_served)
+        work = Work(model, table.samples, table.history, fit_issue, fold, training)
+        work = replace(work, is_holdout=purpose == "record", explains=is_served)
         row = {"fishery": data.name, "model": name, "issued": data.calendar.start(issued), "purpose": purpose}
         row |= {"data_fingerprint": work.fingerprint(), "samples": len(work.samples.cell), "seed": training.seed}
         return self._submit(title, work, row | {"run_id": run.id}, built)

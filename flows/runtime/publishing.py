@@ -10,7 +10,7 @@ from flows.runtime.failures import cause_of
 from flows.runtime.run import Run, current_run
 from flows.runtime.tasks import step
 from warehouse.errors import Refusal
-from warehouse.exports.screening import screen_forecasts
+from warehouse.exports.withholding import screen_forecasts
 from warehouse.ingest.files import forget_unused
 from warehouse.ports.sync import sync_ports
 from warehouse.report.page import write_report

@@ -77,12 +77,13 @@ class Classifier(Model):
 
         state = trained.state
         network = self.network(state, history)
-        stage_of = _stage_of(self.stages(history), history.month_of(targets))
-        p_central = np.empty((len(targets), len(history.lat)))
+        p_central = np.zeros((len(targets), len(history.lat)))
+        row, cell = np.nonzero(p_central == 0 if history.wanted is None else history.wanted)
+        stage_of = _stage_of(self.stages(history), history.month_of(targets[row]))
         for stage in np.unique(stage_of):
-            examples = self.examples(state, history, Places.everywhere(history, targets[stage_of == stage]))
-            log_odds = trainer.outputs(network, state["weights"][stage], examples)
-            p_central[stage_of == stage] = expit(log_odds).reshape(-1, len(history.lat))
+            own = stage_of == stage
+            examples = self.examples(state, history, Places(targets[row[own]], cell[own]))
+            p_central[row[own], cell[own]] = expit(trainer.outputs(network, state["weights"][stage], examples)).ravel()
         return Forecast(p_central=p_central, is_central=name_central(p_central, history, targets))
 
 

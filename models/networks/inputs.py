@@ -25,11 +25,6 @@ class Places:
     def of(cls, samples: Samples) -> "Places":
         return cls(samples.period, samples.cell, samples.ocean)
 
-    @classmethod
-    def everywhere(cls, history: History, periods: Ints) -> "Places":
-        cells = len(history.lat)
-        return cls(np.repeat(periods, cells), np.tile(np.arange(cells), len(periods)))
-
     def pick(self, by_period: Callable[[Ints], Floats]) -> Floats:
         """These places' values, from a function that gives [period, cell]."""
         periods, index = np.unique(self.period, return_inverse=True)

@@ -26,7 +26,7 @@ def served(history, issue, leads=12):
     record = record_of(known, none, none, none, {})
     for holdout in sorted(holdouts_before(issue, 3, history), key=lambda each: len(each.fold))[-1:]:
         played, targets, past = holdout.history, issues_and_targets(holdout.fold)[1], {}
-        row, cell = np.nonzero(holdout.fished(targets))
+        row, cell = np.nonzero(holdout.history.catch.fished(targets))
         for name in ALWAYS_RUN:
             trained = fit(model := MODELS[name], played, holdout.fit_issue)
             made = stacked(model.predict(trained, played.known_at(at), to) for at, to in holdout.fold.items())

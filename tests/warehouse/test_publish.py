@@ -6,7 +6,7 @@ import pytest
 
 from warehouse.home import Home
 from warehouse.store.database import insert
-from warehouse.store.forecasts import ForecastSet, serve, store_backtest
+from warehouse.store.forecasts import ForecastSet, store_backtest, store_forecasts
 from warehouse.store.opening import opened
 from warehouse.store.publish import ARCHIVES, publish
 from warehouse.store.reading import published
@@ -31,7 +31,7 @@ def test_a_snapshot_built_on_the_last_one_equals_the_warehouse(home):
             (FEBRUARY, 2, [FEBRUARY]),
             (JANUARY, 3, [JANUARY]),
         ]:
-            write(db, serve, issued, cpue, targets=targets)
+            write(db, store_forecasts, issued, cpue, targets=targets)
             write(db, store_backtest, issued, cpue, "backtest", targets)
             publish(db, home)
             with published(home) as snapshot:
@@ -43,7 +43,7 @@ def test_a_snapshot_built_on_the_last_one_equals_the_warehouse(home):
 
 def test_a_snapshot_that_someone_edited_is_not_built_on(home):
     with opened(home) as db:
-        write(db, serve, JANUARY, 1)
+        write(db, store_forecasts, JANUARY, 1)
         publish(db, home)
         home.published.chmod(0o644)
         with duckdb.connect(home.published) as editor:

@@ -26,10 +26,10 @@ class ForecastSet:
 
 
 def forecast_rows(
-    fishery: Fishery, issues: np.ndarray, targets: np.ndarray, served: np.ndarray, figures: Mapping[str, np.ndarray]
+    fishery: Fishery, issues: np.ndarray, targets: np.ndarray, is_sea: np.ndarray, figures: Mapping[str, np.ndarray]
 ) -> pl.DataFrame:
-    """`served` and each figure are [row, cell], and `issues` and `targets` number each row's periods."""
-    row, cell = np.nonzero(served)
+    """`is_sea` and each figure are [row, cell], and `issues` and `targets` number each row's periods."""
+    row, cell = np.nonzero(is_sea)
     rows = pl.DataFrame({"issue": issues[row], "period": targets[row], "cell": cell})
     rows = rows.with_columns(**{name: values[row, cell] for name, values in figures.items()})
     rows = with_places(rows, fishery).select(
@@ -57,14 +57,14 @@ def newest_issue(db: Database, fishery: str) -> date | None:
     return scalar(db, f"{query} AND fishery = ?", [fishery])
 
 
-def serve(db: Database, new: ForecastSet, model_id: str, rows: pl.DataFrame) -> None:
+def store_forecasts(db: Database, new: ForecastSet, model_id: str, rows: pl.DataFrame) -> None:
     retire(db, new)
     _add(db, "forecasts", new, model_id, rows)
 
 
-def serve_again(db: Database, new: ForecastSet) -> None:
+def repeat_forecasts(db: Database, new: ForecastSet) -> None:
     rows = frame(db, "SELECT * EXCLUDE (run_id, set_id) FROM forecasts WHERE set_id = ?", [_current_set(db, new)])
-    serve(db, new, rows["model_id"][0], rows)
+    store_forecasts(db, new, rows["model_id"][0], rows)
 
 
 def store_backtest(db: Database, new: ForecastSet, model_id: str, rows: pl.DataFrame) -> None:

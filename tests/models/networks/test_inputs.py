@@ -31,7 +31,7 @@ def test_ranges_ignore_a_freak_value_and_leave_out_a_variable_with_none():
 
 def test_the_field_holds_a_frame_per_period_however_many_patches_are_cut():
     history = fleet(2)
-    places = Places.everywhere(history, np.array([4, 9]))
+    places = Places(np.repeat([4, 9], CELLS), np.tile(np.arange(CELLS), 2))
     field, cuts = inputs.patches(replace(history, ocean={}), places, Ranges(("sst",), np.array([[10.0, 30.0]])))
     expected = np.nan_to_num((history.pixels.variables["sst"].values[[4, 9]] - 10) / 20)
     np.testing.assert_allclose(field[..., 0], expected, atol=1e-6)

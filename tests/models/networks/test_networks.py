@@ -151,3 +151,14 @@ def test_alexnet_at_full_width_has_the_usual_layers():
     kernels = [tuple(layer.kernel.shape) for layer in layers if hasattr(layer, "kernel")]
     assert kernels[:5] == [(11, 11, 4, 96), (5, 5, 96, 256), (3, 3, 256, 384), (3, 3, 384, 384), (3, 3, 384, 256)]
     assert kernels[5:] == [(2304, 4096), (4096, 4096), (4096, 2)]
+
+
+@pytest.mark.parametrize("network", [CnnCross, AlexNet])
+def test_a_holdout_skips_the_unfished_cells_and_forecasts_the_rest_as_usual(network):
+    history, targets = fleet().known_at(ISSUE), np.arange(ISSUE, ISSUE + 3)
+    wanted = fleet().catch.fished(targets)
+    usual, some = (
+        network().predict(trained(network), replace(history, wanted=each), targets) for each in (None, wanted)
+    )
+    np.testing.assert_allclose(some.p_central, usual.p_central * wanted, atol=1e-6)
+    assert not wanted.all()

@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from tests.warehouse import handmade
-from warehouse.exports.screening import screen_forecasts
+from warehouse.exports.withholding import screen_forecasts
 from warehouse.home import Home
 from warehouse.ingest.definition import define
 from warehouse.store.database import insert, select
@@ -47,12 +47,16 @@ def withheld(db, sets, main_member="kriging", public=()):
         ([(JUNE, "A"), (JUNE, "B"), (JUNE, None)], BOTH_LEADS),
         ([(JUNE, "A"), (JUNE, "B"), (LONG_AGO, "C")], BOTH_LEADS),
         ([(JUNE, "A"), (JUNE, "B"), (LATER, "C")], BOTH_LEADS),
-        ([(JUNE, None)] * 2, BOTH_LEADS),
-        ([(JUNE, None)] * 3, set()),
+        ([(JUNE, None)] * 3, BOTH_LEADS),
     ],
 )
-def test_a_cell_needs_three_vessels_or_three_unnamed_sets_that_the_forecast_read(db, sets, wanted):
+def test_a_cell_needs_three_vessels_that_the_forecast_read(db, sets, wanted):
     assert withheld(db, FLEET + [(TRIED, *each) for each in sets]) == wanted
+
+
+@pytest.mark.parametrize(("sets", "wanted"), [(2, BOTH_LEADS), (3, set())])
+def test_sets_count_instead_in_a_logbook_that_names_no_vessel(db, sets, wanted):
+    assert withheld(db, [(lon, day, None) for lon, day, _ in FLEET] + [(TRIED, JUNE, None)] * sets) == wanted
 
 
 @pytest.mark.parametrize(
