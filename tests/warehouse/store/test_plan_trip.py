@@ -1,4 +1,4 @@
-from datetime import date
+from datetime import date, timedelta
 
 import duckdb
 import polars as pl
@@ -83,6 +83,16 @@ def test_value_is_the_priced_catch_of_the_days_left_for_fishing_less_the_cost(db
     values = [ground["value"] for ground in grounds.values()]
     assert values == sorted(values, reverse=True)
     assert [ground["rank"] for ground in grounds.values()] == list(range(1, 14))
+
+
+def test_a_trip_leaves_today_while_the_forecast_lasts(tmp_path):
+    today, project = duckdb.sql("SELECT today()").fetchall()[0][0], handmade.project_of({"albacore": FIJI})
+    with handmade.filling(tmp_path, project) as db:
+        add_forecast(db, project, "albacore", (today - timedelta(40)).replace(day=1), leads=5)
+        sync_ports(db, {"suva": Port(lat=-18.13, lon=178.42)})
+    with published(Home(tmp_path)) as db:
+        terms = "SELECT departure FROM trip_terms('suva', MAP {'albacore': 1}, 2500, 9, 8, 0, NULL, NULL)"
+        assert db.sql(terms).fetchall()[0][0] - today in (timedelta(0), timedelta(1))  # midnight may pass
 
 
 def test_a_trip_over_two_months_takes_each_ones_rate_for_its_days(db):

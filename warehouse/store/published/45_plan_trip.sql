@@ -1,16 +1,20 @@
 -- Written under the rules at the top of 40_trips.sql. Times are in days since the boat left.
 
+CREATE OR REPLACE MACRO end_of_period(period_start, period) AS
+    CASE period WHEN 'month' THEN last_day(period_start) + 1 ELSE least(period_start + 8, make_date(year(period_start) + 1, 1, 1)) END;
+COMMENT ON MACRO end_of_period IS 'The first day after a `month` or `8day` period.';
+
 CREATE OR REPLACE MACRO days_of_period(period_start, period, day_0, since, until) AS greatest(0,
-    least(until, CASE period WHEN 'month' THEN last_day(period_start) + 1
-                 ELSE least(period_start + 8, make_date(year(period_start) + 1, 1, 1)) END - day_0)
-    - greatest(since, period_start - day_0)
+    least(until, end_of_period(period_start, period) - day_0) - greatest(since, period_start - day_0)
 );
 COMMENT ON MACRO days_of_period IS 'How many of the days from `day_0 + since` to `day_0 + until` fall in a `month` or `8day` period.';
 
 CREATE OR REPLACE MACRO trip_terms(from_port, prices, effort_per_day, days_at_sea, speed_knots, cost_per_day, vessel, leaving) AS TABLE
 SELECT *, vessel_edge(asked_fishery, asked_vessel) * asked_effort / CASE effort_unit WHEN '1000 hooks' THEN 1000 ELSE 1 END AS daily_effort
 FROM (
-    SELECT *, count(*) OVER () AS priced_count, coalesce(asked_start, max(first_forecast) OVER ()) AS departure,
+    SELECT *, count(*) OVER () AS priced_count,
+           coalesce(asked_start, max(CASE WHEN today() < end_of_period(last_forecast, period)
+                                     THEN greatest(today(), first_forecast) ELSE first_forecast END) OVER ()) AS departure,
            min(effort_unit) OVER () AS one_unit, max(effort_unit) OVER () AS other_unit,
            first(fishery) OVER finest_first AS finest, first(cell_degrees) OVER finest_first AS side,
            first(south) OVER finest_first AS finest_south, first(west) OVER finest_first AS finest_west
