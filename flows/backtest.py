@@ -1,6 +1,7 @@
 """The backtest flow: the monthly flow's folds, one per year of issues."""
 
 from datetime import date
+from functools import partial
 
 import polars as pl
 
@@ -13,7 +14,6 @@ from flows.runtime.dates import days_of
 from flows.runtime.lifecycle import command_flow, running
 from flows.runtime.overlap import Job, for_each_fishery
 from flows.runtime.run import current_run
-from flows.runtime.tasks import step
 from models.folds import Fold, yearly_folds
 from validation.scores import REFERENCE
 from warehouse.errors import Refusal
@@ -41,10 +41,9 @@ def backtest_flow(
             raise Refusal("--catch-delay cannot be negative")
         chosen = [REFERENCE, *models] if models else []  # skill is measured against the reference, so it always runs
         names = run.project.select(fisheries or ())
-        for_each_fishery(run, names, lambda name: backtest_fishery(name, days, catch_delay, chosen))
+        for_each_fishery(run, names, partial(backtest_fishery, days=days, catch_delay=catch_delay, chosen=chosen))
 
 
-@step("fishery", "{name}")
 def backtest_fishery(name: str, days: tuple[date, date], catch_delay: int | None, chosen: list[str]) -> Job:
     run = current_run()
     models = selected_models(run.project, name, chosen)

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -16,7 +17,6 @@ from flows.runtime.lifecycle import command_flow, running
 from flows.runtime.notices import Request
 from flows.runtime.overlap import Job, for_each_fishery
 from flows.runtime.run import current_run
-from flows.runtime.tasks import step
 from models.folds import fold_of
 from models.registry import ENSEMBLE
 from warehouse.config.project import load_project
@@ -43,10 +43,9 @@ def monthly_flow(
     with running("run", config, home, Request(issue, fisheries, models, period)) as run:
         day = days_of(issue, "--issue")[0] if issue else run.today
         names = run.project.select(fisheries or (), period)
-        for_each_fishery(run, names, lambda name: forecast_fishery(name, day, models or []))
+        for_each_fishery(run, names, partial(forecast_fishery, day=day, chosen=models or []))
 
 
-@step("fishery", "{name}")
 def forecast_fishery(name: str, day: date, chosen: list[str]) -> Job:
     run = current_run()
     models = selected_models(run.project, name, chosen)

@@ -5,11 +5,22 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from contextvars import Context, copy_context
 
+from prefect.transactions import CommitMode, transaction
+
 from flows.runtime.run import Run
+from flows.runtime.tasks import step
 
 FITS_A_FISHERY = 3  # the long ones, which keep a core busy
 
 Job = Generator[None, None, None]
+
+
+@step("fishery", "{name}")
+def _fishery(name: str, work: Callable[[str], Job]) -> Job:
+    # Prefect would show all its tasks as rolled back when one fails, though the warehouse keeps their work.
+    with transaction(commit_mode=CommitMode.EAGER) as around_its_tasks:
+        around_its_tasks.commit()
+        yield from work(name)
 
 
 def for_each_fishery(run: Run, names: Sequence[str], work: Callable[[str], Job]) -> None:
@@ -17,7 +28,7 @@ def for_each_fishery(run: Run, names: Sequence[str], work: Callable[[str], Job])
 
     def kept_apart(name: str) -> Job:
         with run.apart(name):
-            yield from work(name)
+            yield from _fishery(name, work)
 
     run.selected = list(names)
     # Prefect keeps the task under way in the context, so each fishery needs its own.

@@ -10,6 +10,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import anyio
 
@@ -36,6 +37,7 @@ def serve(config: Path, home: Home, wanted_port: int, deployments: Path) -> None
         anyio.run(_work_until_stopped, server)
         if server.poll() is not None:
             raise Refusal(f"the Prefect server stopped; see {home.prefect / 'full-server.log'}")
+        _close_newest_runs()
     print("Stopped.")
 
 
@@ -54,24 +56,35 @@ def _register(deployments: Path, home: Home) -> None:
         raise Refusal(f"{deployments}: could not be deployed:\n{(done.stdout + done.stderr).strip()}")
 
 
-def _repeat_unfinished() -> None:
-    """Prefect starts a run that was missed, but not one that a shutdown cut short."""
+def _close_newest_runs() -> list[tuple[Any, Any]]:
+    """Each deployment with its newest run that was due, as it was found. With no worker at work, none is running."""
     from prefect import get_client
     from prefect.client.schemas.filters import FlowRunFilter
     from prefect.client.schemas.sorting import FlowRunSort
 
     from flows.monitoring.events import close_killed
 
+    found = []
     with get_client(sync_client=True) as client:
         for deployment in client.read_deployments():
             due = {"deployment_id": {"any_": [deployment.id]}, "expected_start_time": {"before_": datetime.now(UTC)}}
             newest = client.read_flow_runs(
                 flow_run_filter=FlowRunFilter.model_validate(due), sort=FlowRunSort.EXPECTED_START_TIME_DESC, limit=1
             )
+            found += [(deployment, run) for run in newest]
+    close_killed(str(run.id) for _, run in found)
+    return found
+
+
+def _repeat_unfinished() -> None:
+    """Prefect starts a run that was missed, but not one that a shutdown cut short."""
+    from prefect import get_client
+
+    with get_client(sync_client=True) as client:
+        for deployment, run in _close_newest_runs():
             is_scheduled = not deployment.paused and any(schedule.active for schedule in deployment.schedules)
-            close_killed(str(run.id) for run in newest)
-            if is_scheduled and newest and newest[0].state_type in ("PENDING", "RUNNING", "CRASHED"):
-                client.create_flow_run_from_deployment(deployment.id, parameters=newest[0].parameters)
+            if is_scheduled and run.state_type in ("PENDING", "RUNNING", "CRASHED"):
+                client.create_flow_run_from_deployment(deployment.id, parameters=run.parameters)
 
 
 async def _work_until_stopped(server: subprocess.Popen) -> None:

@@ -88,7 +88,7 @@ def test_a_bad_project_file_leaves_public_catch_readable_and_makes_no_home(site)
 
 
 def test_a_run_that_is_cut_short_leaves_notices_and_a_fishery_that_leaves_takes_its_own(fleet, monkeypatch):
-    def killed(*_):
+    def killed(*_, **__):
         raise SystemExit
 
     monkeypatch.setattr(monthly, "forecast_fishery", killed)

@@ -4,9 +4,10 @@ import json
 import re
 import signal
 import socket
+import sqlite3
 import subprocess
 import threading
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import UTC, date, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
@@ -137,12 +138,14 @@ def test_a_run_that_was_cut_short_is_made_again(site, serve, stop):
     with serve(NEVER_SOON) as (process, api):
         (monthly,) = api.post("deployments/filter", {"deployments": {"name": {"any_": ["monthly"]}}})
         api.post(f"deployments/{monthly['id']}/create_flow_run", {"state": {"type": "SCHEDULED"}})
-        process.until(lambda: site.home.warehouse.exists() and api.flow_runs(state_type="RUNNING"))
+        process.until(lambda: api.post("task_runs/filter"))
         if stop == "shutdown":
             process.send_signal(signal.SIGINT)
             assert process.status() == 0
             assert "Traceback" not in process.output
             assert all(map(is_gone, process.family()))
+            with closing(sqlite3.connect(site.home.prefect / "prefect.db")) as prefect:
+                assert not prefect.execute("SELECT name FROM task_run WHERE state_type = 'RUNNING'").fetchall()
     assert not site.home.published.exists()
     with serve(NEVER_SOON) as (process, api):
         process.until(lambda: api.flow_runs(state_type="COMPLETED"))

@@ -82,8 +82,15 @@ def test_fisheries_train_side_by_side_and_a_failed_fit_is_tried_again(fleet, fis
 @pytest.mark.parametrize("stop", ["ctrl-c", "kill", "kill a worker"])
 def test_a_stop_does_not_wait_for_the_fits_and_leaves_no_process(fleet, prefect_environment, tmp_path, stop):
     command = [program("fishcast"), *fleet.options, *RUN, "--fishery", "tuna", "--model", "endless"]
+    api = Api(prefect_environment["PREFECT_API_URL"])
+
+    def states():
+        (newest,) = api.post("flow_runs/filter", {"sort": "EXPECTED_START_TIME_DESC", "limit": 1})
+        return {task["name"]: task["state_name"] for task in api.of_run("task_runs", newest["id"])}
+
     with started([*command, "--model", "climatology"], tmp_path / "log", env=prefect_environment) as run:
         (worker,) = run.until(lambda: fitting(fleet))
+        run.until(lambda: states().get("endless for tuna, issue 2024-07") == "Running")
         if stop == "ctrl-c":
             for process in {run.pid, worker}:  # as a terminal does
                 os.kill(process, signal.SIGINT)
@@ -94,8 +101,5 @@ def test_a_stop_does_not_wait_for_the_fits_and_leaves_no_process(fleet, prefect_
         assert ("a training process was killed" in run.output) == (stop == "kill a worker")
         until(lambda: all(map(is_gone, run.family())))
     if stop == "ctrl-c":
-        api = Api(prefect_environment["PREFECT_API_URL"])
-        newest = api.post("flow_runs/filter", {"sort": "START_TIME_DESC", "limit": 1})[0]
-        until(
-            lambda: {task["state_type"] for task in api.of_run("task_runs", newest["id"])} == {"COMPLETED", "CRASHED"}
-        )
+        until(lambda: set(states().values()) == {"Completed", "Crashed"})
+        assert states()["ingest tuna"] == "Completed"
