@@ -30,6 +30,8 @@ def opened(home: Home, migrations: Path = MIGRATIONS) -> Iterator[Database]:
         with closing(_connect(home, folder, len(steps))) as db:
             claim(home.downloads, private=True)
             db.execute(f"SET temp_directory = {literal(folder / 'spill')}; SET enable_progress_bar = false")
+            # Each checkpoint writes all the stored fits again, and by default every few new ones would start one.
+            db.execute("SET checkpoint_threshold = '256MB'")
             for version, step in list(enumerate(steps, 1))[schema_version(db) :]:
                 _migrate(db, home, version, step)
             yield db
