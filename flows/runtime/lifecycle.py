@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import duckdb
 from prefect import flow
@@ -29,9 +29,6 @@ from warehouse.store.opening import opened
 from warehouse.store.projects import follow_project
 from warehouse.store.publish import CATCH_SOURCES, publish
 from warehouse.store.reading import published
-
-if TYPE_CHECKING:
-    pass
 
 
 def command_flow(command: str) -> Any:

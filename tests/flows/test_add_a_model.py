@@ -36,7 +36,7 @@ def test_the_manuals_models_are_trained_scored_and_weighed(site):
     site.run()
     for model in ("boosted", "last_year"):
         assert site.value("SELECT count(cpue) FROM forecasts WHERE model = ?", model) == 6 * 42
-    skill = {model: skill for model, _, skill, *_ in site.rows(QUERY)}
+    skill = {model: skill for _, model, skill, *_ in site.rows(QUERY)}
     weight = dict(site.rows("SELECT member, cpue_weight FROM ensemble_weights"))
     assert skill["boosted"] > skill["last_year"] and weight["boosted"] > weight["last_year"]
     exec(NOTEBOOK.replace("fishcast-home", site.home.folder.as_posix()), notebook := {})

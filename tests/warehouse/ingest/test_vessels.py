@@ -7,9 +7,9 @@ from warehouse.ingest.sets.vessels import too_few_vessels
 @pytest.mark.parametrize(
     ("vessels", "sets", "is_too_few"),
     [
-        ([["A", "B"], ["C"]], [2, 1], False),
-        ([["A", "B"], ["B"]], [9, 9], True),
-        ([["A", "B"], []], [2, 9], True),
+        ([["A", "B"], ["C"]], [0, 0], False),
+        ([["A", "B"], ["B"]], [0, 0], True),
+        ([["A", "B"], []], [0, 0], True),
         ([[], []], [2, 1], False),
         ([[], None], [2, None], True),
     ],
