@@ -15,6 +15,8 @@ from models.series import Bools, Floats, Ints
 FIGURES = ("cpue", "p_central", "p_catch")
 AGES = np.array([1, 2, 4, 8, 16, 32])  # months from the newest catch to the target; each has its own weights
 TEMPERATURE = 0.8  # over the root of the record's periods: the share of extra error that divides a weight by e
+# At equal error a baseline weighs less than a model, since the models already build on the normal and the last catch.
+PRIOR_WEIGHTS = {"climatology": 0.3, "persistence": 0.3}
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ def record_of(known: History, period: Ints, cell: Ints, age: Floats, members: Ma
 
 def fit_weights(record: Record, members: Sequence[str]) -> Trained:
     """Each figure's weights as [age, member], for the models that trained. What they leave of 1 is climatology's."""
-    state = {"members": np.array(members)}
+    state, prior = {"members": np.array(members)}, np.array([PRIOR_WEIGHTS.get(name, 1) for name in members])
     # A period with no catch tells little of who forecasts it best.
     periods = len(np.unique(record.period[record.observed > 0]))
     for figure, outcome in zip(FIGURES, (record.observed, record.is_central, record.observed > 0), strict=True):
@@ -48,11 +50,11 @@ def fit_weights(record: Record, members: Sequence[str]) -> Trained:
         state[figure] = np.zeros((len(AGES), len(members)))
         if known and periods:
             errors = np.array([values - outcome.astype(float) for values in past if values is not None])
-            state[figure][:, known] = _earned(errors**2, record, periods) * periods / (periods + 1)
+            state[figure][:, known] = _earned(errors**2, prior[known], record, periods) * periods / (periods + 1)
     return Trained(state)
 
 
-def _earned(squares: Floats, record: Record, periods: int) -> Floats:
+def _earned(squares: Floats, prior: Floats, record: Record, periods: int) -> Floats:
     """[age, member] exponential weights by each member's mean squared error near that age."""
     distance = np.log(record.age / AGES[:, None]) ** 2
     nearness = np.exp(distance.min(axis=1, keepdims=True) - distance)
@@ -62,4 +64,4 @@ def _earned(squares: Floats, record: Record, periods: int) -> Floats:
     # whoever forecasts nothing.
     error = (nearness / np.sqrt(np.maximum(least, least.mean()) + 1e-6 * squares.mean() + 1e-300)[period]) @ squares.T
     best = np.maximum(error.min(axis=1), 1e-6 * error.max(axis=1))[:, None] + 1e-300
-    return softmax(-error / best * np.sqrt(periods) / TEMPERATURE, axis=1)
+    return softmax(np.log(prior) - error / best * np.sqrt(periods) / TEMPERATURE, axis=1)
