@@ -58,6 +58,17 @@ def test_the_first_version_becomes_todays_schema_and_publishes_its_forecasts(hom
         assert snapshot.execute("FROM latest_forecasts").fetchall()
 
 
+def test_a_stored_fit_is_kept_and_can_be_read_without_unpacking_the_others(home):
+    fit = bytes(range(256)) * 4000
+    with duckdb.connect(home.warehouse) as db:
+        db.execute("INSERT INTO private.model_states VALUES ('old', ?, NULL)", [fit])
+    with opened(home):
+        pass
+    assert rows(home, "SELECT state FROM private.model_states WHERE model_id = 'old'") == [(fit,)]
+    storage = "SELECT DISTINCT compression FROM pragma_storage_info('private.model_states') WHERE segment_type = 'BLOB'"
+    assert rows(home, storage) == [("Uncompressed",)]
+
+
 def test_each_step_runs_once_and_a_failed_one_leaves_no_trace(home, with_steps):
     forecasts, first = rows(home, FORECASTS), "CREATE TABLE notes AS SELECT 'first' AS note"
     broken = "DELETE FROM forecasts; ALTER TABLE runs ADD COLUMN host VARCHAR; FROM no_such_table"
