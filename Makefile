@@ -33,5 +33,5 @@ docs: demo
 	$(BIN)/python -m docs.generate fishcast-home
 
 pins:
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \
+	$(BIN)/uv pip compile --quiet --upgrade --universal --extra dev --no-header --no-annotate \
 		pyproject.toml -o requirements.txt

@@ -5,20 +5,16 @@ python -m benchmarks.training steps    time per step of all four networks, on ra
 """
 
 import argparse
-import atexit
-import os
-import shutil
-import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy.special import expit
 
+from benchmarks.warehoused import read_from
 from models.networks import alexnet, builders, trainer
 from models.networks.backend import device, keras
 from models.networks.cnn_cross import CnnCross
@@ -28,7 +24,6 @@ from models.networks.recipe import STEPS_PER_CALL, WARM_UP_SHARE, Examples, Reci
 from models.studies import albacore, bigeye, protocol, squid
 from models.studies.experiment import Experiment, Scores
 
-DATA = Path(os.environ.get("FISHCAST_DATA", "../shared/data"))
 LOG_LOSS = keras.losses.BinaryCrossentropy(from_logits=True)
 CASES: dict[str, tuple[Any, Recipe, Recipe, float]] = {
     "cnn_cross": (CnnCross(), albacore.CNN_CROSS_QUICK, albacore.CNN_CROSS_PAPER, albacore.CNN_CROSS_VALIDATION_SHARE),
@@ -64,27 +59,10 @@ def stock_fit(
     return partial(network.fit, stock_inputs(network, examples), target, recipe.batch, verbose=0)
 
 
-def real_experiments(*studies: str) -> list[Experiment]:
-    from flows.runtime.server import prefect_server
-    from warehouse.home import Home
+def real_experiments(run: Any) -> list[Experiment]:
+    from flows.reproduce import experiment_of
 
-    config, experiments = (DATA.parent / "projects" / "papers.toml").resolve(), []
-    atexit.register(shutil.rmtree, server := tempfile.mkdtemp())  # after the server has stopped
-    wait = prefect_server(Home(Path(server)))
-    with tempfile.TemporaryDirectory() as home:
-        from prefect import flow
-
-        from flows.reproduce import experiment_of
-        from flows.runtime.lifecycle import running
-
-        @flow
-        def load() -> None:
-            with running("reproduce", str(config), home) as run:
-                experiments.extend(experiment_of(run, study, f"albacore_{study}", "quick") for study in studies)
-
-        wait()
-        load()
-    return experiments
+    return [experiment_of(run, study, f"albacore_{study}", "quick") for study in CASES]
 
 
 def time_to_score(study: str, experiment: Experiment, seeds: range) -> None:
@@ -180,7 +158,7 @@ def main() -> None:
     if options.measure == "steps":
         time_per_step()
     else:
-        for study, experiment in zip(CASES, real_experiments(*CASES), strict=True):
+        for study, experiment in zip(CASES, read_from("papers", real_experiments), strict=True):
             time_to_score(study, experiment, range(options.seeds))
 
 

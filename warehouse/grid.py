@@ -26,14 +26,14 @@ class Grid:
     degrees: float
 
     @classmethod
-    def over(cls, lat: tuple[float, float], lon: tuple[float, float], degrees: float) -> "Grid":
+    def over(cls, lat: tuple[float, float], lon: tuple[float, float], degrees: float) -> Grid:
         """The cells of a box that runs east from `lon[0]` to `lon[1]`; equal longitudes go round the globe."""
         width = (lon[1] - lon[0]) % 360 or 360
         west = (lon[0] + 180) % 360 - 180
         return cls(lat[0], west, round((lat[1] - lat[0]) / degrees), round(width / degrees), degrees)
 
     @classmethod
-    def stored(cls, row: Mapping[str, Any]) -> "Grid":
+    def stored(cls, row: Mapping[str, Any]) -> Grid:
         """From a row of the table `fisheries`."""
         return cls.over((row["south"], row["north"]), (row["west"], row["east"]), row["cell_degrees"])
 

@@ -76,7 +76,7 @@ def export(
             print(f"{forecast.fishery}: figures that rest on fewer than three vessels are withheld, in {cells:,} cells")
 
 
-def _export_gpx(db: "Database", path: Path, names: list[str], lead: int | None, query: str | None, top: int) -> None:
+def _export_gpx(db: Database, path: Path, names: list[str], lead: int | None, query: str | None, top: int) -> None:
     from warehouse.exports.gpx import write_gpx
     from warehouse.exports.selection import chosen_forecasts
     from warehouse.exports.waypoints import queried_grounds, top_grounds

@@ -108,7 +108,7 @@ def start_flow(command: str, config: Path, home: Home, **parameters: Any) -> Non
     # Typing mistakes are refused before a server is started for them.
     try:
         project = load_project(config)
-    except (Refusal, OSError):
+    except Refusal, OSError:
         if command != "run" or not home.published.exists():  # else the flow fails on it, and tells the report's readers
             raise
     else:

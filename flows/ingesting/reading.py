@@ -26,14 +26,14 @@ LEAST_BYTES_FOR_A_WORKER = 200_000_000  # less is read sooner than a process sta
 
 @dataclass(frozen=True)
 class Reading:
-    targets: list["Target"]
+    targets: list[Target]
     task: Any  # a future, or the state of a task that has ended
 
 
 @step("read", "read ocean.{key}", retries=1)
 def read_ocean(
-    key: str, ocean: OceanSource, paths: Sequence[Path], targets: list["Target"], scratch: Path
-) -> list[tuple["Target", Path]]:
+    key: str, ocean: OceanSource, paths: Sequence[Path], targets: list[Target], scratch: Path
+) -> list[tuple[Target, Path]]:
     from warehouse.sources.ocean.reader import reduce
 
     folder, parts = Path(mkdtemp(dir=scratch)), []
@@ -47,7 +47,7 @@ def start_reading(run: Run, name: str, source: str, files: Files, chosen: Sequen
     """A fishery whose needs cannot be worked out is passed over, and meets its error in its own turn."""
     project, folder = run.project, folder_for(run.project, run.home, name, source)
 
-    def needs(fishery: str) -> tuple[tuple[Path, ...], list["Target"]]:
+    def needs(fishery: str) -> tuple[tuple[Path, ...], list[Target]]:
         if source in project.sources_of(fishery) and folder_for(project, run.home, fishery, source) == folder:
             with suppress(Refusal):
                 patches = selected_models(project, fishery, chosen).patches
@@ -65,7 +65,7 @@ def start_reading(run: Run, name: str, source: str, files: Files, chosen: Sequen
         run.readings[source, paths] = _start(run, source, paths, targets)
 
 
-def reduced(run: Run, source: str, paths: tuple[Path, ...], targets: list["Target"]) -> Iterator["Reduced"]:
+def reduced(run: Run, source: str, paths: tuple[Path, ...], targets: list[Target]) -> Iterator[Reduced]:
     reading, parts = run.readings.get((source, paths)), None
     if reading and set(targets) <= set(reading.targets):
         try:
@@ -81,7 +81,7 @@ def reduced(run: Run, source: str, paths: tuple[Path, ...], targets: list["Targe
             yield pickle.loads(file.read_bytes())
 
 
-def _start(run: Run, source: str, paths: tuple[Path, ...], targets: list["Target"]) -> Reading:
+def _start(run: Run, source: str, paths: tuple[Path, ...], targets: list[Target]) -> Reading:
     key = source.removeprefix("ocean.")
     given: dict[str, Any] = {"key": key, "ocean": run.project.ocean[key], "paths": paths, "targets": targets}
     run.progress.show(f"reading {source}")

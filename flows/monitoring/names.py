@@ -19,7 +19,7 @@ def run_name(command: str) -> str:
         if command == "run" and not when:
             calendars = (project.fishery[name].calendar for name in fisheries)
             when = ", ".join(dict.fromkeys(calendar.name(calendar.number(date.today())) for calendar in calendars))
-    except (Refusal, OSError):
+    except Refusal, OSError:
         pass  # the run itself will say what is wrong
     models = given.get("study") or ", ".join(given.get("models") or ())
     name = " · ".join(filter(None, [f"{command} {', '.join(fisheries)}".strip(), when, models]))

@@ -24,7 +24,7 @@ PATIENCE_SECONDS = 300  # for a worker to join, or to come back
 
 
 @contextmanager
-def joined(address: str, stopping: Event) -> Iterator["Cluster"]:
+def joined(address: str, stopping: Event) -> Iterator[Cluster]:
     with ExitStack() as stack:
         try:
             cluster = Cluster(stack.enter_context(DaskTaskRunner(address=address)).client, address, stopping)

@@ -12,7 +12,7 @@ from flows.runtime.tasks import step
 
 FITS_A_FISHERY = 3  # the long ones, which keep a core busy
 
-Job = Generator[None, None, None]
+Job = Generator[None]
 
 
 @step("fishery", "{name}")

@@ -24,10 +24,10 @@ from warehouse.store.database import Database
 if TYPE_CHECKING:
     from validation.verdicts import Verdict
 
-CURRENT_RUN: ContextVar["Run"] = ContextVar("run")
+CURRENT_RUN: ContextVar[Run] = ContextVar("run")
 
 
-def current_run() -> "Run":
+def current_run() -> Run:
     """For tasks in the flow's own process, which alone writes the warehouse."""
     return CURRENT_RUN.get()
 
@@ -53,7 +53,7 @@ class Run:
         self.failures: list[str] = []
         self.left_out: list[str] = []
 
-    def judge(self, fishery: str, verdicts: Sequence["Verdict"]) -> None:
+    def judge(self, fishery: str, verdicts: Sequence[Verdict]) -> None:
         """Records the verdicts, and refuses if any says so."""
         self.verdicts += [(fishery, verdict) for verdict in verdicts]
         for verdict in verdicts:
@@ -68,7 +68,7 @@ class Run:
         self.fisheries.append(fishery)
         try:
             yield
-        except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException):
+        except duckdb.IOException, duckdb.FatalException, duckdb.TransactionException:
             raise
         except Exception as error:
             self.fail(error, f"{fishery}: ")

@@ -27,7 +27,7 @@ def read_polygons(name: str, area: Area, grids: Sequence[Grid]) -> dict[str, lis
                 polygons[names[-1]] += [rings_of(part) for part in _parts_of(feature) if may_reach(part, grids)]
         except (ValueError, ShapelyError) as error:
             raise Refusal(f"{area.path}: feature {number}: {error}") from None
-        except (AttributeError, LookupError, TypeError, OverflowError, RecursionError):
+        except AttributeError, LookupError, TypeError, OverflowError, RecursionError:
             raise Refusal(f"{area.path}: feature {number} is not a feature with polygons") from None
     for wanted in set(area.only or ()) - set(names):
         mend = likely_mend(wanted, set(names))

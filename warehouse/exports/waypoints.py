@@ -64,7 +64,7 @@ def _of_a_trip(place: int, row: dict[str, Any]) -> Waypoint:
     try:
         lat, lon = float(row["lat"]), float(row["lon"])
         notes = [text.format(float(row[name])) for name, text in TRIP_NOTES.items() if row.get(name) is not None]
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         raise Refusal("--grounds: each row needs numbers in `lat` and `lon`, as `plan_trip` gives them") from None
     if not (abs(lat) <= 90 and -180 <= lon <= 360):
         raise Refusal(f"--grounds: row {place} is off the globe; are `lat` and `lon` swapped?")

@@ -152,7 +152,7 @@ def _touched(changed: pl.DataFrame, fishery: Fishery) -> range:
 
 def reading_for(
     changes: Changes, fishery: Fishery, ocean: OceanSource
-) -> tuple[tuple[Path, ...], dict["Target", list[Layer]]]:
+) -> tuple[tuple[Path, ...], dict[Target, list[Layer]]]:
     """The files to read, and the layers that each target fills."""
     from warehouse.sources.ocean.reader import Target
 
@@ -171,7 +171,7 @@ def reading_for(
 
 
 def _write(
-    tables: OceanTables, read: Reader, paths: tuple[Path, ...], targets: dict["Target", list[Layer]]
+    tables: OceanTables, read: Reader, paths: tuple[Path, ...], targets: dict[Target, list[Layer]]
 ) -> tuple[pl.DataFrame, Refusal | None]:
     """The rows to validate; and the reader's complaint, if the files fill no period."""
     from warehouse.sources.ocean.stack import NoCompletePeriod

@@ -37,7 +37,7 @@ class OceanTables:
     is_normal: bool
     keeps_gaps: bool  # files are gone, so a place that the others lack may have come from those
 
-    def write(self, layer: Layer, reduced: "Reduced") -> pl.DataFrame:
+    def write(self, layer: Layer, reduced: Reduced) -> pl.DataFrame:
         """Replaces the periods that have values.
 
         Returns the rows to validate: all the cells, but only each period's extremes of the larger layers.
@@ -96,7 +96,7 @@ class OceanTables:
                 return np.where(np.isnan(field), np.frombuffer(old, np.float32), field)
         return field
 
-    def _rows(self, layer: Layer, reduced: "Reduced", chosen: np.ndarray) -> pl.DataFrame:
+    def _rows(self, layer: Layer, reduced: Reduced, chosen: np.ndarray) -> pl.DataFrame:
         step, row, column = np.nonzero(chosen.reshape(reduced.values.shape))
         calendar = self.fishery.calendar
         steps = pl.DataFrame(

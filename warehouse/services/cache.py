@@ -43,5 +43,5 @@ def clear_unused(parent: Path, today: date) -> None:
 def _notes(folder: Path) -> dict[str, str]:
     try:
         return json.loads((folder / NOTES).read_text())
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         return {}

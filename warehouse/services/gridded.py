@@ -186,5 +186,5 @@ def _same_data(old: Path, new: Path, variable: str) -> bool:
     try:
         with open_netcdf(old) as before, open_netcdf(new) as after:
             return before.equals(after) and before.variables[variable].identical(after.variables[variable])
-    except (OSError, RuntimeError):
+    except OSError, RuntimeError:
         return False

@@ -94,7 +94,7 @@ def _grids(path: Path) -> dict[str, dict[str, xr.Variable]]:
             for group in root.iter("gridSet")
             for grid in group.iter("grid")
         }
-    except (ElementTree.ParseError, KeyError, ValueError):
+    except ElementTree.ParseError, KeyError, ValueError:
         raise Refusal("its list of axes cannot be read") from None
 
 

@@ -28,7 +28,7 @@ class Box(NamedTuple):
     def area(self) -> float:
         return (self.north - self.south) * (self.east - self.west)
 
-    def joined(self, other: "Box") -> "Box":
+    def joined(self, other: Box) -> Box:
         """The smallest box around both, whichever way round the globe that is."""
         spans = [(min(self.west, other.west + turn), max(self.east, other.east + turn)) for turn in (0, -360, 360)]
         west, east = min(spans, key=lambda span: span[1] - span[0])

@@ -25,7 +25,7 @@ def read_index(path: Path, column: str | int | None = None, encoding: str | None
         raise Refusal(f"{path}: an index has at most {MOST_LINES:,} lines and {MOST_BYTES // 10**6} MB")
     try:
         text = path.read_text(encoding or "utf-8-sig")
-    except (UnicodeError, LookupError):
+    except UnicodeError, LookupError:
         raise Refusal(f'{path}: it is not {encoding or "UTF-8"} text; set encoding, such as "cp1252"') from None
     # Stars mark provisional numbers, and web pages have their own minus signs.
     text = re.sub(r"(?<=\d)\*+", "", text.upper()).translate({0x2212: "-", 0x2013: "-", 0xFEFF: ""})

@@ -75,7 +75,7 @@ def _first_path(db: Database, source: str, version: Version) -> str:
 
 
 def _store(
-    db: Database, source: str, version: Version, path: str, screening: "Screening", scratch: Path, notes: list[str]
+    db: Database, source: str, version: Version, path: str, screening: Screening, scratch: Path, notes: list[str]
 ) -> int:
     from warehouse.sources.catch.reader import sets_in
 

@@ -45,7 +45,7 @@ def damage_refused(name: object) -> Iterator[None]:
         raise Refusal(f"{name}: the zip's method of compression is not supported. Unpack it first.") from None
     except fastexcel.FastExcelError:
         raise Refusal(f"{name}: the workbook has a password, is of another kind, or is damaged.") from None
-    except (zipfile.BadZipFile, zlib.error, EOFError, pl.exceptions.ComputeError):
+    except zipfile.BadZipFile, zlib.error, EOFError, pl.exceptions.ComputeError:
         raise Refusal(f"{name}: the file is damaged or cut short.") from None
 
 

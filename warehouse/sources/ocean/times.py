@@ -109,7 +109,7 @@ def _coverage(attributes: Mapping[str, Any]) -> Span | None:
         try:
             texts = [str(attributes[key]).removesuffix("UTC").strip() for key in keys]
             start, end = (datetime.fromisoformat(text) for text in texts)
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             continue
         if len(texts[1]) <= len("2000-01-31"):  # a bare date includes its day
             end += timedelta(1)
