@@ -31,7 +31,7 @@ def files_of(run: Run, name: str, source: str, chosen: Sequence[str]) -> tuple[S
 
 
 @step("download", "download {source}", retries=1)
-def download(name: str, source: str, chosen: Sequence[str], folder: Path) -> Fetched:
+def download(name: str, source: str, chosen: Sequence[str], folder: Path) -> "Fetched":
     from warehouse.services.fetch import Needs, fetch
 
     run, (kind, _, key) = current_run(), source.partition(".")

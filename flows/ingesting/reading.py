@@ -32,8 +32,8 @@ class Reading:
 
 @step("read", "read ocean.{key}", retries=1)
 def read_ocean(
-    key: str, ocean: OceanSource, paths: Sequence[Path], targets: list[Target], scratch: Path
-) -> list[tuple[Target, Path]]:
+    key: str, ocean: OceanSource, paths: Sequence[Path], targets: list["Target"], scratch: Path
+) -> list[tuple["Target", Path]]:
     from warehouse.sources.ocean.reader import reduce
 
     folder, parts = Path(mkdtemp(dir=scratch)), []

@@ -1,7 +1,5 @@
 """The last tasks of every flow: publish the snapshot, then write the report and the artifacts from it."""
 
-from typing import TYPE_CHECKING
-
 import duckdb
 
 from flows.monitoring.artifacts import create_artifacts
@@ -20,9 +18,6 @@ from warehouse.store.database import insert, transaction
 from warehouse.store.publish import publish
 from warehouse.store.reading import published
 from warehouse.store.states import prune_states
-
-if TYPE_CHECKING:
-    pass
 
 
 @step("publish", "publish")

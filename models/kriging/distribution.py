@@ -112,6 +112,6 @@ def _slopes(loss: Callable[[Floats], tuple[Floats, Floats]], design: Floats, wei
     def penalised(change: Floats) -> tuple[float, Floats]:
         losses, derivatives = loss(design @ (prior + change))
         value = weights @ losses + PRIOR_ROWS * change @ change / 2
-        return value / total, ((weights * derivatives) @ design + PRIOR_ROWS * change) / total
+        return float(value / total), ((weights * derivatives) @ design + PRIOR_ROWS * change) / total
 
     return prior + minimize(penalised, np.zeros(len(prior)), jac=True, method="BFGS", tol=1e-4).x

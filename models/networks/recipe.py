@@ -24,7 +24,7 @@ class Recipe:
     keeps_best: bool = False  # gives the weights that did best on the validation examples, not the last
 
     def steps(self, examples: "Examples") -> int:
-        wanted = min(self.epochs * examples.chances.sum() / self.batch, self.most_steps)
+        wanted = min(self.epochs * float(examples.chances.sum()) / self.batch, self.most_steps)
         return math.ceil(wanted / STEPS_PER_CALL) * STEPS_PER_CALL
 
     def rates(self, steps: int) -> Floats:

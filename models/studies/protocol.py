@@ -50,13 +50,13 @@ def lookup(cell: Ints, month: Ints, values: np.ndarray, is_training: Bools) -> F
 
 def class_scores(is_central: Bools, is_named: Bools) -> dict[str, float]:
     hits, share = (is_central & is_named).sum(), is_central.mean()
-    precision = hits / max(is_named.sum(), 1)
-    other_precision = (~is_central & ~is_named).sum() / max((~is_named).sum(), 1)
+    precision = hits / np.maximum(is_named.sum(), 1)
+    other_precision = (~is_central & ~is_named).sum() / np.maximum((~is_named).sum(), 1)
     return {
-        "central_recall": hits / max(is_central.sum(), 1),
+        "central_recall": hits / np.maximum(is_central.sum(), 1),
         "accuracy": (is_central == is_named).mean(),
         "precision": precision,
-        "f1": 2 * hits / max(is_central.sum() + is_named.sum(), 1),
+        "f1": 2 * hits / np.maximum(is_central.sum() + is_named.sum(), 1),
         "overall_precision": share * precision + (1 - share) * other_precision,
     }
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Self, TypeVar
+from typing import Self
 from urllib.parse import urlsplit
 
 import httpx
@@ -27,8 +27,6 @@ LONGEST_RETRY_SECONDS = 120
 TRANSIENT_STATUSES = {408, 429, 500, 502, 503, 504}
 
 logging.getLogger("httpx").setLevel(logging.WARNING)  # it would log whole URLs, with any tokens in them
-
-T = TypeVar("T")
 
 _turns: dict[str, threading.Lock] = defaultdict(threading.Lock)
 _last_request: dict[str, float] = {}
@@ -89,7 +87,7 @@ class Client:
 
         return self._request(url, receive, headers)
 
-    def read(self, url: str, parse: Callable[[Path], T]) -> T:
+    def read[T](self, url: str, parse: Callable[[Path], T]) -> T:
         """A short reply, as `parse` reads it. One that it refuses is asked for again."""
         with TemporaryDirectory() as folder:
             self.save(url, path := Path(folder) / "reply", parse, most_bytes=MOST_TEXT_BYTES)

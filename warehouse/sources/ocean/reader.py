@@ -99,7 +99,7 @@ def _jobs(stack: FileStack, targets: Sequence[Target]) -> Iterator[Callable[[], 
 
     def reduced(target: Target, variable: str, batch: dict[int, Feed], bands: list[Regridder]) -> Reduced:
         fields = (stack.composites(list(batch.values()), depths[variable], band, VALUES_AT_ONCE) for band in bands)
-        parts = zip(*map(Regridder.to_cells, bands, fields), strict=True)
+        parts = zip(*map(Regridder.to_cells, bands, fields, strict=True), strict=True)
         values, coverage = (np.concatenate(each, axis=1) for each in parts)
         paths = [list(stack.holders[max(feed)])[-1].path for feed in batch.values()]
         return Reduced(target, variable, np.array(list(batch)), values, coverage, paths)

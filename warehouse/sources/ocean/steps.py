@@ -31,9 +31,9 @@ class Timeline:
 
     def steps(self, days_otherwise: float) -> list[Step]:
         lengths = [days_otherwise] * len(self.stamps) if self.days is None else self.days
-        if all(map(self._is_modis_period, self.stamps, lengths)):
+        if all(map(self._is_modis_period, self.stamps, lengths, strict=True)):
             return [_period_around(day_number(stamp), EIGHT_DAYS, 8.0) for stamp in self.stamps]
-        return list(map(self._step, self.stamps, lengths))
+        return list(map(self._step, self.stamps, lengths, strict=True))
 
     def _is_modis_period(self, stamp: cftime.datetime, days: float) -> bool:
         if not 4.5 < days < 8.5:
