@@ -1,6 +1,7 @@
 """Any scikit-learn regressor as a model of CPUE, on the columns of `models.habitat`."""
 
 import pickle
+import sys
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from models.trees import Trees
 
 class Regressor(Model):
     features = Habitat()
-    version = Trees.version
+    version = f"{Trees.version}, {sys.implementation.cache_tag}"  # cloudpickle keeps bytecode
 
     def __init__(self, estimator: Any) -> None:
         self._estimator = estimator
