@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
+from multiprocessing.queues import Queue
 from typing import Any
 
 from prefect.client.schemas.objects import State, TaskRunResult
@@ -53,6 +54,7 @@ class Workers(ExitStack):
         is_apart = is_network and self.count > 1
         if is_apart not in self._runners:
             self._runners[is_apart] = self.enter_context(self._runner(is_apart))
+            _exit_without_its_queues(self._runners[is_apart])
         upstream: Any = {min(given): {TaskRunResult(id=after.state_details.task_run_id)}} if after else None
         with _ctrl_c_held_back():
             return self._runners[is_apart].submit(task, given, dependencies=upstream)
@@ -81,6 +83,13 @@ class Workers(ExitStack):
         from flows.runtime.cluster import joined
 
         return self.enter_context(joined(str(self._compute.dask_scheduler), self._stopping))
+
+
+def _exit_without_its_queues(runner: TaskRunner) -> None:
+    """A worker killed in mid-message keeps its queue's lock, and Python would wait for that lock before it exits."""
+    for each in vars(runner).values():
+        if isinstance(each, Queue):
+            each.cancel_join_thread()
 
 
 @contextmanager

@@ -10,7 +10,8 @@ from tests.flows.boats import PROJECT, logbook, write
 from tests.flows.processes import Api, is_gone, program, started, until
 
 MODELS = """
-import os, time
+import gc, os, time
+from multiprocessing.queues import Queue
 from pathlib import Path
 
 from models.baselines import Climatology
@@ -20,6 +21,12 @@ HERE = Path(__file__).parent
 class Endless(Climatology):
     def fit(self, *given):
         (HERE / f"{os.getpid()}.fitting").touch()
+        while not (HERE / "seen").exists():
+            time.sleep(0.1)
+        # The worst moment to die: halfway through sending a message.
+        for queue in [each for each in gc.get_objects() if type(each) is Queue]:
+            queue._wlock.acquire()
+        (HERE / "sending").touch()
         time.sleep(1000)
 
 class Meeting(Climatology):
@@ -91,6 +98,8 @@ def test_a_stop_does_not_wait_for_the_fits_and_leaves_no_process(fleet, prefect_
     with started([*command, "--model", "climatology"], tmp_path / "log", env=prefect_environment) as run:
         (worker,) = run.until(lambda: fitting(fleet))
         run.until(lambda: states().get("endless for tuna, issue 2024-07") == "Running")
+        fleet.config.with_name("seen").touch()
+        run.until(fleet.config.with_name("sending").exists)
         if stop == "ctrl-c":
             for process in {run.pid, worker}:  # as a terminal does
                 os.kill(process, signal.SIGINT)
