@@ -40,7 +40,11 @@ def write_logbook(path: Path, sets: int) -> np.ndarray:
     lon, hooks = chance.uniform(-170, -140.1, sets), chance.integers(1500, 3500, sets)
     density = 8 + 5 * np.sin(lat / 4 + day / 58.1) + 2 * np.cos(lon / 5)
     fish = chance.poisson(hooks / 1000 * density * power[vessel] * 1.1**gear * chance.gamma(4, 1 / 4, sets))
-    columns = {"date": np.datetime64("2014-01-01") + day - 1, "vessel": np.char.mod("SIM%03d", vessel), "gear": gear}
+    columns = {
+        "date": np.datetime64("2014-01-01") + (day - 1).astype("m8[D]"),
+        "vessel": np.char.mod("SIM%03d", vessel),
+        "gear": gear,
+    }
     pl.DataFrame(columns | {"lat": lat, "lon": lon, "hooks": hooks, "fish": fish}).write_parquet(path)
     return power
 

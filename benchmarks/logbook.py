@@ -35,7 +35,7 @@ SOURCE = {
 
 def write_logbook(path: Path, in_order: bool) -> None:
     chance, rows = np.random.default_rng(0), ROWS // len(YEARS)
-    days = np.datetime64(f"{YEARS[0]}-01-01") + chance.integers(0, 365 * len(YEARS), ROWS)
+    days = np.datetime64(f"{YEARS[0]}-01-01") + chance.integers(0, 365 * len(YEARS), ROWS).astype("m8[D]")
     with path.open("wb") as file:
         for part, dates in enumerate(np.split(np.sort(days) if in_order else days, len(YEARS))):
             sets = {

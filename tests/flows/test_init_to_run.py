@@ -14,7 +14,7 @@ import pytest
 from flows.runtime.failures import RunFailed
 from tests.clock import TODAY
 from tests.flows.site import Site
-from tests.warehouse.services.stand_ins import Product, Services, days, error, months, publish_wcpfc
+from tests.warehouse.services.stand_ins import DAY, MONTH, Product, Services, days, error, months, publish_wcpfc
 from warehouse.config.project import load_project
 from warehouse.home import Home
 from warehouse.presets.presets import preset_text
@@ -22,7 +22,7 @@ from warehouse.sources.index_layout import SEASONS
 
 NOW = np.datetime64(TODAY, "M")
 FIRST_YEAR = TODAY.year - 6
-MONTHS = months(f"{FIRST_YEAR}-01", NOW - 1)
+MONTHS = months(f"{FIRST_YEAR}-01", NOW - MONTH)
 PAGE = urlsplit(re.search(r"https://www.wcpfc\S+", preset_text("albacore"))[0]).path
 
 
@@ -54,7 +54,7 @@ def services(monkeypatch, today):
         running.psl = {
             "noaa.oisst.v2.highres/sst.mon.mean.nc": Product("sst", "degC", MONTHS, *globe),
             "noaa.oisst.v2.highres/sst.day.mean.{year}.nc": Product(
-                "sst", "degC", days(f"{FIRST_YEAR}-01-01", NOW) - np.timedelta64(12, "h"), *globe
+                "sst", "degC", days(f"{FIRST_YEAR}-01-01", NOW + MONTH - DAY) - np.timedelta64(12, "h"), *globe
             ),
             "godas/sshg.{year}.nc": Product("sshg", "m", MONTHS[:-1], *globe, mean=0.4, swing=0.3),
             "godas/pottmp.{year}.nc": Product("pottmp", "K", MONTHS[:-1], *globe, levels, mean=295),
@@ -65,7 +65,11 @@ def services(monkeypatch, today):
                 "chlor_a", "mg m-3", MONTHS[:-3], globe[0][::-1], globe[1], mean=0.3, swing=0.2
             ),
             "ncdcOisst21Agg": Product(
-                "sst", "degree_C", days(f"{FIRST_YEAR}-01-01", np.datetime64(TODAY) - 14), *globe, np.zeros(1)
+                "sst",
+                "degree_C",
+                days(f"{FIRST_YEAR}-01-01", np.datetime64(TODAY) - 14 * DAY),
+                *globe,
+                np.zeros(1),
             ),
         }
         oni = [f"{SEASONS[day.month - 1]} {day.year} 27.00 {np.sin(day.month):.2f}" for day in MONTHS[:-2].tolist()]

@@ -23,7 +23,8 @@ AXES = {
 
 
 def write_fields(folder: Path, ocean: Ocean, last_month: np.datetime64) -> None:
-    months = np.arange(f"{FIRST_YEAR}-01", last_month + 1, dtype="datetime64[M]")
+    end = last_month + np.timedelta64(1, "M")
+    months = np.arange(f"{FIRST_YEAR}-01", end, dtype="datetime64[M]")
     middles, stamps = np.arange(len(months)) + 0.5, {"time": months}
 
     _write(folder / "sst.nc", "sst", "degC", ocean.sst(*np.ix_(middles, *BASIN.values())), stamps | BASIN)
@@ -40,7 +41,7 @@ def write_fields(folder: Path, ocean: Ocean, last_month: np.datetime64) -> None:
     _write(folder / "salinity.nc", "salinity", "psu", salinity, {"month": np.arange(1, 13, dtype="i4")} | volume)
 
     for year in np.unique(months.astype("datetime64[Y]")):
-        days = np.arange(year, min(year + 1, last_month + 1), dtype="datetime64[D]")
+        days = np.arange(year, min(year + np.timedelta64(1, "Y"), end), dtype="datetime64[D]")
         sst = ocean.frontal_sst(*np.ix_(months_since_start(days), *SQUID_GROUNDS.values()))
         _write(folder / f"sst_daily.{year}.nc", "sst", "degC", sst, {"time": days} | SQUID_GROUNDS)
 

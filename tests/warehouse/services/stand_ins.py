@@ -15,17 +15,17 @@ import numpy as np
 import xarray as xr
 
 EPOCH = datetime(1970, 1, 1)
+DAY, MONTH = np.timedelta64(1, "D"), np.timedelta64(1, "M")
 WEB_PAGE = b"<!DOCTYPE html><html><body>Down for maintenance</body></html>"
 
 
 def months(first, last, day=1):
-    return np.arange(first, np.datetime64(last) + 1, dtype="datetime64[M]").astype("datetime64[s]") + np.timedelta64(
-        day - 1, "D"
-    )
+    starts = np.arange(first, np.datetime64(last) + MONTH, dtype="datetime64[M]")
+    return starts.astype("datetime64[s]") + (day - 1) * DAY
 
 
 def days(first, last):
-    return np.arange(first, np.datetime64(last) + 1, dtype="datetime64[D]") + np.timedelta64(12 * 3600, "s")
+    return np.arange(first, np.datetime64(last) + DAY, dtype="datetime64[D]") + np.timedelta64(12 * 3600, "s")
 
 
 @dataclass

@@ -97,7 +97,7 @@ def test_a_place_held_for_part_of_a_month_has_no_month(tmp_path):
 
 @pytest.mark.parametrize("stamped", [0, 4], ids=["at the start", "in the middle"])
 def test_an_eight_day_step_that_straddles_months_feeds_only_the_later(tmp_path, stamped):
-    files = saved(tmp_path, field(times=every("2021-01-01", "2021-03-01", 8) + stamped))
+    files = saved(tmp_path, field(times=every("2021-01-01", "2021-03-01", 8) + np.timedelta64(stamped, "D")))
     assert series(files) == {"2021-01": 2, "2021-02": (1 * 4 + 8 * (5 + 6 + 7)) / 25}
     assert list(series(files, calendar=EIGHT_DAYS).values()) == list(range(1, 9))
 
