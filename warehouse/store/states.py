@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Mapping
+from zipfile import ZIP_ZSTANDARD, ZipFile
 
 import numpy as np
 
@@ -21,7 +22,11 @@ def load_state(db: Database, model_id: str) -> dict[str, np.ndarray] | None:
 
 def save_state(db: Database, model_id: str, state: Mapping[str, np.ndarray]) -> None:
     packed = io.BytesIO()
-    np.savez(packed, allow_pickle=False, **state)
+    # An .npz file. `np.savez_compressed` has only Deflate, which would hold up the warehouse's one writer.
+    with ZipFile(packed, "w", ZIP_ZSTANDARD, compresslevel=1) as archive:
+        for name, array in state.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as entry:
+                np.save(entry, array, allow_pickle=False)
     db.execute("DELETE FROM private.model_states WHERE model_id = ?", [model_id])
     db.execute(f"INSERT INTO private.model_states VALUES (?, ?, {THIS_RUN})", [model_id, packed.getvalue()])
 
