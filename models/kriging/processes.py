@@ -33,9 +33,9 @@ def list_processes(history: History, drivers: Drivers, sources: int) -> list[Pro
     memories = sorted({1.5 * 12 / history.periods_per_year, 1.5, 6, 36})
     return [
         *(Process(months, 0.005, is_recent=True) for months in memories),
-        Process(400, 0.1),  # the level
-        *(Process(360, 0.02 / harmonic, fields=2) for harmonic in HARMONICS),
-        *(Process(240, 0.004 / max(len(drivers.varying), 4)) for _ in drivers.varying),
+        Process(200, 0.1),  # the level
+        *(Process(200, 0.02 / harmonic, fields=2) for harmonic in HARMONICS),
+        *(Process(500, 0.004 / max(len(drivers.varying), 4)) for _ in drivers.varying),
         *(Process(600, 0.05, CURVE_KNOTS, varies_in_space=False) for _ in drivers.curved),
         *(Process(120, 0.002) for _ in range(sources if sources > 1 else 0)),  # a fleet's own edge
     ]

@@ -13,6 +13,8 @@ from models.series import Floats, Ints
 BATCH_ROWS = 128  # a period is taken in batches, so that its cost is linear in its rows
 MOST_STEPS = 20
 TOLERANCE = 0.1
+# The filter takes rows' errors as independent, but the same boats fish neighbouring cells and months.
+DESIGN_EFFECT = 1.5
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,8 @@ def _update(mean: Floats, covariance: Floats, basis: Basis, rows: Rows, multipli
     rows, doubt = replace(rows, rate=np.minimum(rows.rate, highest)), np.maximum(rows.uncapped / highest, 1)
     for _ in range(MOST_STEPS):
         local = Linearised.near(predictor, rows)
-        noise = (local.count_noise + (dispersion * local.noise_parts).sum(axis=0) + leftover) * doubt / local.damping
+        noise = local.count_noise + (dispersion * local.noise_parts).sum(axis=0) + leftover
+        noise = DESIGN_EFFECT * noise * doubt / local.damping
         factor = np.linalg.cholesky(signal + np.diag(noise)).astype(np.float32)
         weights = lapack.spotrs(factor, predictor + local.residual / local.damping - prior, lower=True)[0]
         before, predictor = predictor, prior + signal @ weights
