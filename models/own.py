@@ -1,9 +1,13 @@
 """A user's own model. It travels as its file's text, so a cluster's workers need no copy of the file."""
 
+import ast
 import hashlib
 import sys
 import traceback
+from collections.abc import Iterator
 from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -18,7 +22,8 @@ class OwnModel(Model):
         self._origin = source, file, name
         model = _loaded(*self._origin)
         vars(self).update({key: getattr(model, key) for key in ("features", "uses_other_sources", "is_network")})
-        vars(self)["version"] = f"{hashlib.sha256(source).hexdigest()}:{name}:{model.version}"
+        code = hashlib.sha256(b"".join([source, *_imported_code(source, set())]))
+        vars(self)["version"] = f"{code.hexdigest()}:{name}:{model.version}"
 
     def fit(self, samples: Samples, history: History, training: Training) -> Trained:
         return _loaded(*self._origin).fit(samples, history, training)
@@ -28,6 +33,22 @@ class OwnModel(Model):
 
     def ocean_response(self, trained: Trained, history: History) -> OceanResponse | None:
         return _loaded(*self._origin).ocean_response(trained, history)
+
+
+def _imported_code(source: bytes, seen: set[str]) -> Iterator[bytes]:
+    """All of each package that the source imports; and each lone module, with what that imports in turn."""
+    for node in ast.walk(ast.parse(source)):
+        names = [each.name for each in node.names] if isinstance(node, ast.Import) else []
+        names += [node.module or ""] if isinstance(node, ast.ImportFrom) and not node.level else []
+        for name in sorted({each.partition(".")[0] for each in names} - sys.stdlib_module_names - seen):
+            seen.add(name)
+            spec = find_spec(name)
+            if spec and spec.submodule_search_locations:
+                files = (file for folder in spec.submodule_search_locations for file in Path(folder).rglob("*.py"))
+                yield from (hashlib.sha256(file.read_bytes()).digest() for file in sorted(files))
+            elif spec and str(spec.origin).endswith(".py"):
+                yield (module := Path(str(spec.origin)).read_bytes())
+                yield from _imported_code(module, seen)
 
 
 @cache

@@ -59,6 +59,22 @@ def test_editing_the_file_trains_it_again_and_a_fault_is_named_by_its_line(fleet
         backtest("flat = 3")
 
 
+@pytest.mark.parametrize("edited", ["own_rates.py", "own_base.py", "own_package/deep/rates.py"])
+def test_a_change_to_imported_code_is_another_version(tmp_path, monkeypatch, edited):
+    files = {"own_rates.py": "from own_base import RATE", "own_base.py": "RATE = 1", "own_package/deep/rates.py": ""}
+    for name, code in (files | {"unrelated.py": ""}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(code)
+    monkeypatch.syspath_prepend(tmp_path)
+    source = PIPELINE + b"def later():\n    import own_rates, own_package.deep.rates, only_on_the_cluster\n"
+
+    def version_after(name):
+        (tmp_path / name).write_text(f"{(tmp_path / name).read_text()}\nRATE = 2")
+        return OwnModel(source, "own.py", "forest").version
+
+    assert OwnModel(source, "own.py", "forest").version == version_after("unrelated.py") != version_after(edited)
+
+
 def test_a_process_without_the_file_repeats_the_fit_and_reads_a_stored_one():
     model, history, targets = OwnModel(PIPELINE, "gone.py", "forest"), grounds(years=4)[0], np.array([36])
     trained, known = fit(model, history, 36), history.known_at(36)
