@@ -66,11 +66,13 @@ def assert_equal_figures(one, other, table):
     np.testing.assert_allclose(*(np.array([row[-1] for row in each], float) for each in (rows, others)), rtol=1e-6)
 
 
-def test_a_backtest_that_loses_a_worker_equals_a_local_one(site, cluster, prefect_environment, tmp_path):
+def test_an_own_models_backtest_that_loses_a_worker_equals_a_local_one(site, cluster, prefect_environment, tmp_path):
     doomed = cluster.worker("doomed")
     cluster.worker("survivor")
+    site.config.with_name("own.py").write_text("from sklearn.linear_model import Ridge\nclass Own(Ridge): ...")
+    site.edit("[ocean.sst]", '[model.own]\nestimator = "own.py:Own"\n[ocean.sst]')
     remote = on(cluster.address, site)
-    arguments = ["backtest", "--from", "2021-01", "--to", "2024-06", "--model", "persistence"]
+    arguments = ["backtest", "--from", "2022-01", "--to", "2024-06", "--model", "own"]
     doomed.send_signal(signal.SIGSTOP)  # so that whatever it is given is still unfinished when it dies
     (address,) = (key for key, each in cluster.client.scheduler_info()["workers"].items() if each["name"] == "doomed")
     with started([program("fishcast"), *remote.options, *arguments], tmp_path / "log", env=prefect_environment) as run:
@@ -78,7 +80,7 @@ def test_a_backtest_that_loses_a_worker_equals_a_local_one(site, cluster, prefec
         doomed.kill()
         assert run.status() == 0, run.output
         assert "Warning" not in run.output
-    site.backtest("2021-01", "2024-06", models=["persistence"])
+    site.backtest("2022-01", "2024-06", models=["own"])
     assert_equal_figures(site, remote, "backtests")
     assert libraries_by_worker(cluster) == {"survivor": set()}
 
