@@ -9,9 +9,10 @@ import numpy as np
 import polars as pl
 
 from benchmarks.measure import DATA
+from flows.forecasting.features import build_features
 from models.folds import issues_and_targets, yearly_folds
 from models.history import Catch, History
-from models.interface import Samples, Training
+from models.interface import Training
 from models.registry import MODELS
 from models.work import Work, carry_out
 from warehouse.config.fishery import Fishery
@@ -75,12 +76,14 @@ def thinned(public: Catch) -> Catch:
     return Catch(kept * SHARE_OF_EFFORT * public.effort, kept * EDGE * luck * public.cpue)
 
 
-def next_month(history: History, truth: np.ndarray, cells: np.ndarray | slice = np.s_[:]) -> tuple[float, Mapping]:
+def next_month(
+    fishery: Fishery, history: History, truth: np.ndarray, cells: np.ndarray | slice = np.s_[:]
+) -> tuple[float, Mapping]:
     """The RMSE at lead 1 over every cell that the basin fished, and the last fit's settings."""
-    errors, none = [], np.zeros(0)
-    samples = Samples(none, none, none, none, none)
+    errors, model = [], MODELS["kriging"]
     for fold in yearly_folds(range(12 * (TEST_YEAR - FIRST_YEAR), len(truth)), 1, history):
-        done = carry_out(Work(MODELS["kriging"], samples, history, min(fold), fold, Training()))
+        table = build_features.fn("", fishery, 12 * FIRST_YEAR, model.features, history, min(fold), list(fold))
+        done = carry_out(Work(model, table.samples, history, min(fold), fold, Training()))
         errors.append(done.forecast.cpue[:, cells] - truth[issues_and_targets(fold)[1]])
     return float(np.sqrt(np.nanmean(np.square(errors)))), done.trained.settings
 
@@ -90,10 +93,10 @@ def compare(fishery: Fishery, data: Path) -> dict[str, float]:
     history = basin(fishery, data)
     public, own = replace(history.catch, hidden=PUBLIC_DELAY), thinned(history.catch)
     truth = EDGE * public.cpue
-    both, settings = next_month(replace(history, catch=own, support={"public": public}), truth)
+    both, settings = next_month(fishery, replace(history, catch=own, support={"public": public}), truth)
     return {
-        "own": next_month(replace(history, catch=own), truth)[0],
-        "public": next_month(replace(history, catch=replace(public, cpue=truth)), truth)[0],
+        "own": next_month(fishery, replace(history, catch=own), truth)[0],
+        "public": next_month(fishery, replace(history, catch=replace(public, cpue=truth)), truth)[0],
         "both": both,
         "ratio": settings["catch_ratio.public"],
     }
@@ -112,10 +115,10 @@ def compare_coarse(fishery: Fishery, data: Path) -> dict[str, float]:
     public = Catch(effort, catch / effort, hidden=PUBLIC_DELAY)
     on_squares = replace(basin(coarse, data), catch=public)
     support = {"public": replace(public, square_of=square_of)}
-    both, settings = next_month(replace(history, catch=own, support=support), whole.cpue)
+    both, settings = next_month(fishery, replace(history, catch=own, support=support), whole.cpue)
     return {
-        "own": next_month(replace(history, catch=own), whole.cpue)[0],
-        "public": next_month(on_squares, whole.cpue, square_of)[0],
+        "own": next_month(fishery, replace(history, catch=own), whole.cpue)[0],
+        "public": next_month(coarse, on_squares, whole.cpue, square_of)[0],
         "both": both,
         "ratio": settings["catch_ratio.public"],
     }
