@@ -14,6 +14,7 @@ from typing import Any
 
 from prefect.client.schemas.objects import State, TaskRunResult
 from prefect.futures import PrefectFuture
+from prefect.settings import PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED, temporary_settings
 from prefect.task_runners import ProcessPoolTaskRunner, TaskRunner, ThreadPoolTaskRunner
 
 from models.work import Done, Work, carry_out
@@ -56,7 +57,8 @@ class Workers(ExitStack):
             self._runners[is_apart] = self.enter_context(self._runner(is_apart))
             _exit_without_its_queues(self._runners[is_apart])
         upstream: Any = {min(given): {TaskRunResult(id=after.state_details.task_run_id)}} if after else None
-        with _ctrl_c_held_back():
+        # The flow has checked the server's version. A worker that asked again would die if the server had gone.
+        with _ctrl_c_held_back(), temporary_settings({PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED: False}):
             return self._runners[is_apart].submit(task, given, dependencies=upstream)
 
     def result(self, future: PrefectFuture | State) -> Any:

@@ -96,8 +96,8 @@ def test_losing_the_prefect_server_does_not_lose_the_forecasts(site, prefect_env
     environment = without_server(prefect_environment) | {"PREFECT_CLIENT_MAX_RETRIES": "0"}
     with started([program("fishcast"), *site.options, *JULY], tmp_path / "log", env=environment) as run:
         run.until_it_says("catch.longline ingested")
-        for server in run.family():
-            server.kill()
+        (server,) = (each for each in run.family() if "flows.runtime.server" in each.cmdline())
+        server.kill()
         assert run.status() == FAILED
     assert "error: the Prefect server at" in run.output
     assert site.rows("SELECT DISTINCT status FROM forecasts JOIN runs USING (run_id)") == [("succeeded",)]
