@@ -148,6 +148,9 @@ class History:
     def month_of(self, periods: Ints) -> Ints:
         return self.calendar_months[periods % self.periods_per_year]
 
+    def wanted_of(self, targets: Ints) -> Bools:
+        return np.ones((len(targets), len(self.lat)), bool) if self.wanted is None else self.wanted
+
     def catch_ages(self, targets: Ints) -> Floats:
         """Months from the newest catch to each target; 1 is as fresh as monthly catch can be."""
         newest = self.catch.so_far.period if self.catch.so_far else self.catch.end - 1

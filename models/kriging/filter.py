@@ -48,6 +48,7 @@ class Filter:
             yield (state := state.after(self.basis, rows[span], factors[span]))
 
     def look(self, history: History, state: State, target: int, cell: Ints, newest_ocean: int) -> Outlook:
+        cell, given = np.unique(cell, return_inverse=True)
         basis, (period, source, newest) = self.basis, np.full((len(cell), 3), [target, OWN, newest_ocean]).T
         factors = self._multipliers(history, period, cell, source, newest)
         design, mean = basis.design(cell, factors), state.mean_at(basis, target)
@@ -56,7 +57,7 @@ class Filter:
         variance = state.variance_at(basis, target, design) + basis.leftover_of(cell, factors)
         months = np.maximum((period - state.period) * 12 / history.periods_per_year, 1)
         rate, without_ocean, normal = rate_of(predictors)
-        return Outlook(rate, without_ocean, normal, variance, months)
+        return Outlook(rate, without_ocean, normal, variance, months)[given]
 
     def _multipliers(self, history: History, period: Ints, cell: Ints, source: Ints, newest: Ints | None) -> Floats:
         processes = list_processes(history, self.drivers, len(self.scale.ratios))
@@ -75,6 +76,6 @@ def fit_filter(history: History) -> tuple[Filter, Rows]:
     areas = footprints(history, scale.sources(history))
     variances = fit_variances(history, processes, rows, factors, areas)
     first = Filter(scale, drivers, basis := fit_basis(history, processes, variances, rows, areas))
-    since = rows.period[-1] - VARIANCE_YEARS * history.periods_per_year
-    states = (state for state in first.follow(history, State.prior(basis), rows) if state.period > since)
+    recent = np.flatnonzero(rows.period > rows.period[-1] - VARIANCE_YEARS * history.periods_per_year)
+    states = first.follow(history, State.prior(basis), rows[recent])
     return replace(first, basis=shrunk(basis, states, process_of_field(processes)[basis.field])), rows

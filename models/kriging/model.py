@@ -75,21 +75,22 @@ class Kriging(Model):
 
     @one_thread
     def predict(self, trained: Trained, history: History, targets: Ints) -> Forecast:
-        posterior, cells = _Posterior(trained, history), np.arange(len(history.lat))
+        posterior = _Posterior(trained, history)
         fitted, known, unit = posterior.fitted, posterior.known, posterior.fitted.kalman.scale.mean
-        figures = np.empty((7, len(targets), len(cells)))
+        figures, wanted = np.zeros((7, len(targets), len(history.lat))), history.wanted_of(targets)
         for index, (target, month) in enumerate(zip(targets.tolist(), history.month_of(targets).tolist(), strict=True)):
+            likely = known.likely_cells(month)
+            cells = np.union1d(np.flatnonzero(wanted[index]), likely)
             (outlook, factor), covariates = posterior.look(history, target, cells), known.at(month, cells)
             mean = factor * outlook.rate
             expected = fitted.scatter.around(mean, scatter_design(mean, outlook, covariates))
-            figures[:, index] = (
+            odds = _central_odds(history, unit, expected, target, np.searchsorted(cells, likely))
+            figures[:, index, cells] = (
                 unit * mean,
                 *(unit * expected.exceeded_with(level) for level in fitted.scatter.levels),
                 unit * factor * outlook.normal,
                 unit * factor * (outlook.rate - outlook.without_ocean),
-                expit(
-                    _central_odds(history, unit, expected, target, known.likely_cells(month)) @ fitted.central_slopes
-                ),
+                expit(odds @ fitted.central_slopes),
                 expected.p_catch,
             )
         cpue, low, high, normal, ocean_part, p_central, p_catch = figures

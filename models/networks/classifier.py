@@ -78,7 +78,7 @@ class Classifier(Model):
         state = trained.state
         network = self.network(state, history)
         p_central = np.zeros((len(targets), len(history.lat)))
-        row, cell = np.nonzero(p_central == 0 if history.wanted is None else history.wanted)
+        row, cell = np.nonzero(history.wanted_of(targets))
         stage_of = _stage_of(self.stages(history), history.month_of(targets[row]))
         for stage in np.unique(stage_of):
             own = stage_of == stage

@@ -5,7 +5,7 @@ import pytest
 
 from models.baselines import Climatology
 from models.central import central_labels
-from models.folds import stacked
+from models.folds import figures_of, stacked
 from models.history import Catch
 from models.interface import CannotTrain, Trained, Training
 from models.kriging.model import Kriging
@@ -29,6 +29,15 @@ def test_fresh_catch_makes_it_better_than_climatology():
     history, truth = grounds()
     issues = np.arange(96, 120)
     assert error(Kriging(), history, truth, issues) < 0.6 * error(Climatology(), history, truth, issues)
+
+
+def test_the_cells_that_are_wanted_get_what_the_whole_map_gives_them():
+    history, _ = grounds()
+    trained, known, targets = fit(Kriging(), history, 96), history.known_at(100), np.arange(100, 103)
+    wanted = np.random.default_rng(0).random((len(targets), len(history.lat))) < 0.3
+    whole, part = (Kriging().predict(trained, each, targets) for each in (known, replace(known, wanted=wanted)))
+    for name, values in figures_of(replace(part, is_central=None)).items():
+        assert values[wanted] == pytest.approx(getattr(whole, name)[wanted], rel=1e-3, abs=1e-4), name
 
 
 @pytest.mark.parametrize("delay", [17, 35])
