@@ -18,6 +18,8 @@ from flows.forecasting.data import FisheryData
 from flows.forecasting.features import build_features, store_features
 from flows.runtime.failures import cause_of
 from flows.runtime.tasks import step
+from flows.runtime.workers import Lane
+from models.baselines import Climatology, Persistence
 from models.folds import Fold
 from models.history import History
 from models.interface import Model, Trained, Training
@@ -85,7 +87,7 @@ class Trainer:
             equal()  # so that it is not made twice
         stored = self._load(model_id)
         given = {"title": title, "work": quote(replace(work, trained=stored)), "carry_out": run.workers.carry_out}
-        task = run.workers.submit(train_and_forecast, after, work.model.is_network, **given)
+        task = run.workers.submit(train_and_forecast, after, _lane_of(work.model), **given)
 
         @cache
         def finish() -> Attempt:
@@ -117,6 +119,10 @@ class Trainer:
             return None
         row = select(self._data.run.db, "models", model_id=model_id).row(0, named=True)
         return Trained(state, row["device"], json.loads(row["scores"]), json.loads(row["settings"]))
+
+
+def _lane_of(model: Model) -> Lane:
+    return "networks" if model.is_network else "baselines" if isinstance(model, Climatology | Persistence) else "shared"
 
 
 def code_version(model: Model) -> str:

@@ -10,7 +10,7 @@ from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from multiprocessing.queues import Queue
-from typing import Any
+from typing import Any, Literal, Self
 
 from prefect.client.schemas.objects import State, TaskRunResult
 from prefect.futures import PrefectFuture
@@ -22,6 +22,10 @@ from warehouse.config.compute import Compute
 from warehouse.errors import Refusal
 
 BYTES_A_WORKER = 2 * 10**9
+
+# Networks take turns in a process of their own, which alone loads Keras and holds the GPU.
+# Baselines stay in the flow's process, since sending them to another takes longer than they do.
+Lane = Literal["shared", "networks", "baselines"]
 
 
 def local_workers() -> int:
@@ -35,7 +39,7 @@ def local_workers() -> int:
 class Workers(ExitStack):
     def __init__(self, compute: Compute) -> None:
         super().__init__()
-        self._compute, self._runners = compute, dict[bool, TaskRunner]()
+        self._compute, self._runners = compute, dict[Lane, TaskRunner]()
         self._stopping = threading.Event()
 
     @cached_property
@@ -50,16 +54,14 @@ class Workers(ExitStack):
     def carry_out(self) -> Callable[[Work], Done]:
         return self._cluster.carry_out if self._compute.dask_scheduler else carry_out
 
-    def submit(self, task: Any, after: State | None = None, is_network: bool = False, **given: Any) -> PrefectFuture:
-        # Networks take turns in a process of their own, which alone loads Keras and holds the GPU.
-        is_apart = is_network and self.count > 1
-        if is_apart not in self._runners:
-            self._runners[is_apart] = self.enter_context(self._runner(is_apart))
-            _exit_without_its_queues(self._runners[is_apart])
+    def submit(self, task: Any, after: State | None = None, lane: Lane = "shared", **given: Any) -> PrefectFuture:
+        lane = lane if self.count > 1 else "shared"
+        if lane not in self._runners:
+            self._runners[lane] = self.enter_context(self._runner(lane))
+            _exit_without_its_queues(self._runners[lane])
         upstream: Any = {min(given): {TaskRunResult(id=after.state_details.task_run_id)}} if after else None
-        # The flow has checked the server's version. A worker that asked again would die if the server had gone.
-        with _ctrl_c_held_back(), temporary_settings({PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED: False}):
-            return self._runners[is_apart].submit(task, given, dependencies=upstream)
+        with _ctrl_c_held_back():
+            return self._runners[lane].submit(task, given, dependencies=upstream)
 
     def result(self, future: PrefectFuture | State) -> Any:
         try:
@@ -68,6 +70,11 @@ class Workers(ExitStack):
             self._runners.clear()
             raise Refusal("a training process was killed; if memory ran out, lower compute.workers") from None
 
+    def __enter__(self) -> Self:
+        # The flow has checked the server's version. A worker that asked again would die if the server had gone.
+        self.enter_context(temporary_settings({PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED: False}))
+        return self
+
     def __exit__(self, kind: Any, *details: Any) -> Any:
         self._stopping.set()
         if kind:  # or the runners would wait for their fits
@@ -75,7 +82,10 @@ class Workers(ExitStack):
                 worker.kill()
         return super().__exit__(kind, *details)
 
-    def _runner(self, is_apart: bool) -> TaskRunner:
+    def _runner(self, lane: Lane) -> TaskRunner:
+        if lane == "baselines":
+            return ThreadPoolTaskRunner(1)
+        is_apart = lane == "networks"
         if self.are_processes:
             return ProcessPoolTaskRunner(1 if is_apart else self.count, initializer=_prepare_worker)
         return ThreadPoolTaskRunner(self._cluster.size(for_networks=True) if is_apart else self.count)

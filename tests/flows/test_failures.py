@@ -94,7 +94,8 @@ def test_a_disk_that_is_full_already_is_refused_before_anything_starts(site, mon
 @pytest.mark.slow
 def test_losing_the_prefect_server_does_not_lose_the_forecasts(site, prefect_environment, tmp_path):
     environment = without_server(prefect_environment) | {"PREFECT_CLIENT_MAX_RETRIES": "0"}
-    with started([program("fishcast"), *site.options, *JULY], tmp_path / "log", env=environment) as run:
+    command = [program("fishcast"), *site.options, *JULY, "--model", "trees"]  # which needs a worker process
+    with started(command, tmp_path / "log", env=environment) as run:
         run.until_it_says("catch.longline ingested")
         (server,) = (each for each in run.family() if "flows.runtime.server" in each.cmdline())
         server.kill()
